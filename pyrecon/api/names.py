@@ -80,10 +80,11 @@ def choose_variables(dataset: xr.Dataset, names: Sequence[str] | None = None) ->
         names = [name for name in json.loads(dataset.attrs[VARIABLES_ATTRIBUTE]) if name in dataset.data_vars]
     if names:
         return _named_variables(dataset, [names] if isinstance(names, str) else names)
+    where = f"{dataset.encoding['source']}: " if "source" in dataset.encoding else ""
     candidates = candidate_variables(dataset)
     if not candidates:
         held = _listed(dataset.data_vars) or "nothing"
-        raise InputError(f"no variable holds numbers on a grid of two or more axes (found {held}); give gridded data")
+        raise InputError(f"{where}no variable holds numbers on two or more axes (found {held}); give gridded data")
     vectors = _vectors(dataset, candidates)
     if len(vectors) == 1:
         return vectors[0]
@@ -91,13 +92,16 @@ def choose_variables(dataset: xr.Dataset, names: Sequence[str] | None = None) ->
     fullest = [name for name in candidates if dataset[name].ndim == most_axes]
     if len(fullest) == 1:
         return fullest
-    raise InputError(f"several variables could be meant ({_listed(candidates)}); choose with variables= (--var)")
+    raise InputError(f"{where}several variables could be meant ({_listed(candidates)}); choose with --var (variables=)")
 
 
 def candidate_variables(dataset: xr.Dataset) -> list[str]:
     """The gridded numeric variables that are not masks, flags, bounds, positions or pyrecon's own records."""
     excluded = {f"{name}_{suffix}" for name in dataset.data_vars for suffix in ("filled", "std")}
     excluded |= {str(variable.attrs.get("bounds")) for variable in dataset.variables.values()}
+    positions = {"x", "y", "lon", "lat", "longitude", "latitude"}
+    if any(str(name).lower() == "x" for name in dataset.data_vars):  # on its own, z is a height or a geopotential
+        positions.add("z")
     return [
         str(name)
         for name, variable in dataset.data_vars.items()
@@ -106,7 +110,7 @@ def candidate_variables(dataset: xr.Dataset) -> list[str]:
         and name not in excluded
         and not {"flag_values", "flag_masks"} & set(variable.attrs)
         and not _NOT_DATA.fullmatch(str(name).lower())
-        and str(name).lower() not in ("x", "y", "z", "lon", "lat", "longitude", "latitude")
+        and str(name).lower() not in positions
     ]
 
 

@@ -1,0 +1,1 @@
+"""Users' files in and out. `reading.read` and `writing.write` are the entry points."""

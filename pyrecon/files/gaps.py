@@ -1,0 +1,64 @@
+"""Values that stand for "not measured" become NaN."""
+
+from collections.abc import Sequence
+from functools import reduce
+
+import numpy as np
+import xarray as xr
+
+from pyrecon.files.problems import point_out
+
+_ZERO_SAMPLE_SIZE = 2**18
+_SUSPICIOUS_ZERO_SHARE = 0.001
+
+
+def as_floats(dataset: xr.Dataset, names: Sequence[str]) -> xr.Dataset:
+    """Integers cannot hold NaN, nor a filled value."""
+    whole = [name for name in names if dataset[name].dtype.kind != "f"]
+    return dataset.assign({name: dataset[name].astype(np.result_type(dataset[name].dtype, "f4")) for name in whole})
+
+
+def mark_missing(dataset: xr.Dataset, names: Sequence[str], markers: Sequence[float], is_vector: bool) -> xr.Dataset:
+    """Apply CF valid ranges and the user's markers. Zero marks a vector only where every component is zero."""
+    marked = {}
+    for name in names:
+        variable = dataset[name].variable
+        bounds = np.ravel(variable.attrs.get("valid_range", []))
+        low, high = bounds if len(bounds) == 2 else (variable.attrs.get("valid_min"), variable.attrs.get("valid_max"))
+        gaps = [variable < low] if _is_number(low) else []
+        gaps += [variable > high] if _is_number(high) else []
+        for marker in markers:
+            together = _on_grid_of(dataset, names, name) if marker == 0 and is_vector else [variable]
+            gaps.append(all_equal(together, marker))
+        if gaps:
+            marked[name] = variable.copy(data=np.where(reduce(np.logical_or, gaps), np.nan, variable.values))
+    return dataset.assign(marked)
+
+
+def all_equal(variables: Sequence[xr.Variable], marker: float) -> np.ndarray:
+    return reduce(np.logical_and, (variable.values == float(marker) for variable in variables))
+
+
+def point_out_zeros(where: str, dataset: xr.Dataset, names: Sequence[str]) -> None:
+    """Many programs write zero for a rejected vector. A sample is enough to tell, and keeps large files unread."""
+    grid = dataset[names[0]]
+    if not grid.ndim or not grid.size:
+        return
+    sample = dataset.isel({grid.dims[0]: slice(None, None, grid.size // _ZERO_SAMPLE_SIZE + 1)})
+    zeros = xr.Variable(grid.dims, all_equal(_on_grid_of(sample, names, names[0]), 0))
+    if "solid" in sample and sample["solid"].dtype == bool:
+        zeros = zeros & ~sample["solid"].variable
+    if (share := float(zeros.values.mean())) >= _SUSPICIOUS_ZERO_SHARE:
+        point_out(
+            where,
+            f"about {share:.1%} of the points are exactly zero in {', '.join(names)}; "
+            "if zero means not measured, use --missing 0 (missing=0)",
+        )
+
+
+def _on_grid_of(dataset: xr.Dataset, names: Sequence[str], name: str) -> list[xr.Variable]:
+    return [dataset[other].variable for other in names if dataset[other].dims == dataset[name].dims]
+
+
+def _is_number(value: object) -> bool:
+    return isinstance(value, int | float | np.number)

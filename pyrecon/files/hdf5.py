@@ -1,0 +1,63 @@
+"""Plain HDF5 files. Those with named dimensions, pyrecon's own among them, are NetCDF-4 and are read as such."""
+
+from pathlib import Path
+from typing import Any
+
+import h5py
+import numpy as np
+import xarray as xr
+
+from pyrecon.errors import InputError
+from pyrecon.files.arrays import short_names, unlabelled
+from pyrecon.files.metadata import decode
+from pyrecon.files.problems import require_held, require_memory, require_plausible
+
+
+def read_hdf5(path: Path) -> xr.Dataset:
+    with h5py.File(path, "r") as file:
+        members = numeric_members(file)
+        if any("DIMENSION_LIST" in member.attrs and member.parent == file for member in members.values()):
+            from pyrecon.files.netcdf import read_netcdf
+
+            return read_netcdf(path)
+        attrs = {name: _attributes(member) for name, member in {**members, "": file}.items()}
+        raw = unlabelled({name: map_or_load(path, member) for name, member in members.items()}, attrs)
+    dataset = decode(raw)
+    dataset.encoding = raw.encoding
+    return dataset
+
+
+def numeric_members(file: h5py.File) -> dict[str, h5py.Dataset]:
+    found = {}
+
+    def collect(name: str, member: Any) -> None:
+        # MATLAB keeps the contents of cells under "#refs#".
+        if isinstance(member, h5py.Dataset) and member.dtype.kind in "biuf" and member.size and name[0] != "#":
+            found[name] = member
+
+    file.visititems(collect)
+    return {short: found[name] for name, short in short_names(list(found)).items()}
+
+
+def map_or_load(path: Path, member: h5py.Dataset) -> np.ndarray:
+    """Map a contiguous dataset into memory, and load a chunked one."""
+    if member.external:
+        raise InputError(f"'{member.name}' keeps its values in other files; gather them in one with h5repack")
+    size = path.stat().st_size
+    if member.ndim >= 2 and member.id.get_storage_size() and (offset := member.id.get_offset()) is not None:
+        require_held(offset + member.nbytes, size)
+        return np.memmap(path, member.dtype, "r", offset, member.shape)
+    require_plausible(member.nbytes, size)
+    require_memory(member.nbytes)
+    return np.asarray(member[()])
+
+
+def _attributes(member: h5py.HLObject) -> dict[str, Any]:
+    attrs = {}
+    for key, stored in member.attrs.items():
+        value = stored[0] if isinstance(stored, np.ndarray) and stored.shape == (1,) else stored
+        if isinstance(value, bytes):
+            attrs[key] = value.decode(errors="replace")
+        elif isinstance(value, str) or np.asarray(value).dtype.kind in "biuf":
+            attrs[key] = value
+    return attrs

@@ -1,0 +1,145 @@
+"""`read`: any supported file, or series of files, as an xarray Dataset."""
+
+import json
+import os
+from collections.abc import Callable, Sequence
+from importlib import import_module
+from pathlib import Path
+
+import numpy as np
+import xarray as xr
+
+from pyrecon.api.names import VARIABLES_ATTRIBUTE, choose_variables
+from pyrecon.errors import InputError
+from pyrecon.files.arrays import fullest, label, likely_variables
+from pyrecon.files.components import split_components
+from pyrecon.files.gaps import as_floats, mark_missing, point_out_zeros
+from pyrecon.files.problems import COPY_AGAIN, FileWarning, naming
+from pyrecon.files.series import join_files
+from pyrecon.files.sources import Source, find_files, format_of
+from pyrecon.files.text.flags import apply_flags
+from pyrecon.files.text.long_series import read_long_series
+
+__all__ = ["FileWarning", "read", "read_solid"]
+
+# Format: the module with its `read_<format>`, imported on use, since each brings a large library.
+_READERS = {
+    "npy": "numpy_files",
+    "npz": "numpy_files",
+    "matlab": "matlab",
+    "hdf5": "hdf5",
+    "netcdf": "netcdf",
+    "zarr": "netcdf",
+    "text": "text.reader",
+}
+
+
+def read(
+    source: Source,
+    *,
+    variables: str | Sequence[str] | None = None,
+    axes: str | None = None,
+    missing: float | Sequence[float] | None = None,
+) -> xr.Dataset:
+    """Read a file, or a folder, glob or list of files as a series: one variable per component, with gaps as NaN.
+
+    `variables` names what to repair; the rest passes through. `axes` names the axes in the file's order, as in
+    "tyx". `missing` is a value, or several, that marks a gap. A body marked in the file becomes the variable `solid`.
+    """
+    paths = find_files(source)
+    where = os.fspath(source) if isinstance(source, str | os.PathLike) else str(paths[0])
+    names = [variables] if isinstance(variables, str) else list(variables or [])
+    markers = [] if missing is None else np.ravel(missing).astype(float).tolist()
+    dataset = _read_files(paths, names, axes)
+    encoding = {**dataset.encoding, "source": where}
+    dataset.encoding = {}  # `naming` gives the file's name here; later refusals take it from the encoding
+    with naming(where):
+        dataset = _with_choice(dataset, names)
+        if encoding.get("text"):
+            dataset = apply_flags(where, dataset, zero_is_gap=encoding["text"] == "DaVis")
+        if "solid" in dataset and dataset["solid"].dtype.kind in "fiu":
+            dataset["solid"] = dataset["solid"].fillna(0) != 0
+        chosen, is_decided = likely_variables(dataset), _is_decided(dataset)
+        dataset = mark_missing(as_floats(dataset, chosen), chosen, markers, is_vector=is_decided)
+        if is_decided and 0 not in markers:
+            point_out_zeros(where, dataset, chosen)
+    dataset.encoding = {key: encoding[key] for key in ("source", "format") if key in encoding}
+    return dataset
+
+
+def read_solid(spec: str | os.PathLike[str]) -> xr.DataArray | np.ndarray:
+    """Read the mask "FILE[:VAR]", in which nonzero means solid. A file that names no axes gives a plain array."""
+    file, name = os.fspath(spec), ""
+    if ":" in file and not Path(file).exists():
+        file, _, name = file.rpartition(":")
+    path, *others = find_files(file)
+    with naming(file):
+        if others:
+            raise InputError("a solid mask is one file; name it alone")
+        dataset = _open(path)
+        dataset.encoding.pop("source", None)
+        gridded = [str(key) for key, variable in dataset.data_vars.items() if variable.ndim >= 2]
+        found = [name] if name else ["solid"] if "solid" in gridded else gridded
+        if len(found) != 1:
+            raise InputError(f"cannot tell which variable is the mask ({', '.join(gridded)}); name it as FILE:VAR")
+        mask = dataset[choose_variables(dataset, found)[0]].load()
+        values = np.unique(mask)
+        if np.isnan(values).any() or np.count_nonzero(values) > 1:
+            raise InputError(f"'{mask.name}' is not a mask; give 1 for solid and 0 for fluid at every point")
+    solid = (mask != 0).rename("solid")
+    return solid.values if dataset.encoding.get("unlabelled") else solid
+
+
+def _read_files(paths: list[Path], names: list[str], axes: str | None) -> xr.Dataset:
+    def read_one(path: Path) -> xr.Dataset:
+        with naming(path):
+            dataset = label(_open(path), names, axes, in_series=len(paths) > 1)
+            if len(paths) > 1:
+                dataset = dataset.copy(deep=True).load()  # thousands of open or mapped files would pass the limit
+            return dataset
+
+    if len(paths) == 1:
+        return read_one(paths[0])
+    series = None if axes else read_long_series(paths)
+    if series is None:
+        series = join_files(paths, [read_one(path) for path in paths], names)
+    if axes and "t" in axes and "time" in series.dims and len(axes) == _grid(series, names).ndim:
+        order = [dim for dim in _grid(series, names).dims if dim != "time"]
+        order.insert(axes.index("t"), "time")
+        return series.transpose(*order, ...)
+    return series
+
+
+def _grid(dataset: xr.Dataset, names: list[str]) -> xr.DataArray:
+    return fullest(dataset, likely_variables(dataset, names))
+
+
+def _open(path: Path) -> xr.Dataset:
+    kind = format_of(path)
+    if path.is_file() and not path.stat().st_size:
+        raise InputError(f"the file is empty; {COPY_AGAIN}")
+    reader: Callable[[Path], xr.Dataset] = getattr(import_module(f"pyrecon.files.{_READERS[kind]}"), f"read_{kind}")
+    return reader(path)
+
+
+def _with_choice(dataset: xr.Dataset, names: list[str]) -> xr.Dataset:
+    """Split an array of components, and note the user's choice where `choose_variables` finds it again."""
+    chosen = likely_variables(dataset, names)
+    if len(chosen) == 1:
+        split = split_components(dataset, chosen[0])
+        if split is not dataset and [name.lower() for name in names] == [chosen[0].lower()]:
+            return split
+        dataset = split
+    if not names:
+        return dataset
+    chosen = choose_variables(dataset, names)
+    if unfit := [name for name in chosen if dataset[name].dtype.kind not in "biuf"]:
+        raise InputError(f"'{unfit[0]}' does not hold real numbers; choose another variable")
+    return dataset.assign_attrs({VARIABLES_ATTRIBUTE: json.dumps(chosen)})
+
+
+def _is_decided(dataset: xr.Dataset) -> bool:
+    try:
+        return bool(choose_variables(dataset))
+    except InputError:
+        return False

@@ -1,0 +1,84 @@
+"""From a path, folder, glob or list to the files meant, and from a file to its format."""
+
+import glob
+import os
+import re
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+from pyrecon.errors import InputError
+from pyrecon.files.problems import PICKLE, point_out
+
+Source = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
+
+FORMATS = {
+    ".npy": "npy",
+    ".npz": "npz",
+    ".mat": "matlab",
+    ".zarr": "zarr",
+    **dict.fromkeys((".nc", ".nc4", ".cdf"), "netcdf"),
+    **dict.fromkeys((".h5", ".hdf5", ".hdf"), "hdf5"),
+    **dict.fromkeys((".csv", ".tsv", ".txt", ".dat", ".vec", ".v3d", ".tec", ".tp", ".plt"), "text"),
+}
+
+
+def find_files(source: Source) -> list[Path]:
+    """Folders and globs come in natural order (2 before 10); a list keeps its own."""
+    items = [source] if isinstance(source, str | os.PathLike) else source
+    names = [name for item in items for name in _expand(os.path.expanduser(item))]  # noqa: PTH111
+    if not names:
+        raise InputError("the list of files is empty; name at least one")
+    return [Path(name) for name in names]
+
+
+def format_of(path: Path) -> str:
+    suffix = path.suffix.lower()
+    if is_zarr_store(path):
+        return "zarr"
+    if suffix in (".pkl", ".pickle", ".joblib", ".pt"):
+        raise InputError(PICKLE)
+    if suffix not in FORMATS:
+        raise InputError(f"the ending '{suffix}' names no format that is read; export as one of {' '.join(FORMATS)}")
+    return FORMATS[suffix]
+
+
+def is_zarr_store(path: Path) -> bool:
+    return path.is_dir() and any((path / marker).exists() for marker in ("zarr.json", ".zgroup", ".zarray"))
+
+
+def _expand(name: str) -> list[str]:
+    path = Path(name)
+    if path.is_dir() and not is_zarr_store(path):
+        return _in_natural_order(_folder_series(name))
+    if path.exists():
+        return [name]
+    if matches := glob.glob(name, recursive=True):  # noqa: PTH207 (Path.glob takes no absolute pattern)
+        return _in_natural_order(matches)
+    raise InputError(f"{name}: no file has this name or matches it; check the path")
+
+
+def _folder_series(folder: str) -> list[str]:
+    """The files of the commonest readable kind, since a folder of snapshots often holds notes too."""
+    try:
+        with os.scandir(folder) as entries:
+            endings = {e.path: "." + e.name.rpartition(".")[2].lower() for e in entries if e.name[0] != "."}
+    except PermissionError:
+        raise InputError(f"{folder}: permission denied; make the folder readable") from None
+    kinds = Counter(ending for ending in endings.values() if ending in FORMATS).most_common()
+    if not kinds:
+        raise InputError(f"{folder}: the folder holds no file of a format that is read ({' '.join(FORMATS)})")
+    (chosen, count), others = kinds[0], " ".join(ending for ending, _ in kinds[1:])
+    if others and kinds[1][1] == count:
+        raise InputError(f"{folder}: the folder mixes {chosen} and {others} files; choose with a glob like '*{chosen}'")
+    if others:
+        point_out(folder, f"read the {count} {chosen} files and left out {others}; a glob chooses otherwise")
+    return [name for name, ending in endings.items() if ending == chosen]
+
+
+def _in_natural_order(names: list[str]) -> list[str]:
+    def key(name: str) -> tuple[list[str | int], str]:
+        parts = re.split(r"([0-9]+)", name.lower())
+        return [int(part) if index % 2 else part for index, part in enumerate(parts)], name
+
+    return sorted(names, key=key)

@@ -1,0 +1,86 @@
+"""The fast way through a long series of text files that all have the first one's layout."""
+
+import os
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import xarray as xr
+
+from pyrecon.files.problems import naming, require_memory
+from pyrecon.files.series import in_time_order, report_copies
+from pyrecon.files.sources import format_of
+from pyrecon.files.text.gridding import find_grid, to_dataset
+from pyrecon.files.text.reader import parse_text
+from pyrecon.files.text.table import TIME_IN_HEADER, Table
+
+# With fewer files, loading the compiled scanner takes longer than it saves.
+FEWEST_FILES = 64
+_BATCH_BYTES = 2**20
+
+
+def read_long_series(paths: list[Path]) -> xr.Dataset | None:
+    """The series, or None if any file is not plainly like the first: the general reader then reads or refuses it."""
+    if len(paths) < FEWEST_FILES:
+        return None
+    with naming(paths[0]):
+        table = parse_text(paths[0]) if format_of(paths[0]) == "text" else None
+        if not isinstance(table, Table):
+            return None
+        grid = find_grid(paths[0], table)
+        names = [name for name in table.columns if name not in grid.positions]
+        cell_count = int(np.prod(list(grid.sizes.values())))
+        if "time" in grid.coords or not names or len(grid.cells) != cell_count or len(set(grid.cells)) < cell_count:
+            return None
+        require_memory(8 * len(names) * len(paths) * cell_count)
+        first = paths[0].read_bytes()
+
+    from pyrecon.files.text.scanner import scan_files
+
+    values = np.empty((len(names), len(paths), cell_count))
+    expected = np.column_stack(list(table.columns.values()))
+    slots = np.array([names.index(name) if name in names else -1 for name in table.columns])
+    outline = _outline(_header(first, table.header_lines))
+    times = np.zeros(len(paths))
+    batch = _BATCH_BYTES // len(first) + 1
+
+    def scan_batch(begin: int) -> bool:
+        bodies = []
+        for index, path in enumerate(paths[begin : begin + batch], begin):
+            with path.open("rb", buffering=0) as stream:
+                content = stream.read(2 * len(first))
+            header = _header(content, table.header_lines)
+            if len(content) == 2 * len(first) or _outline(header) != outline:
+                return False
+            if table.time is not None:
+                stamp = TIME_IN_HEADER.search(header.decode(errors="replace"))
+                if stamp is None:
+                    return False
+                times[index] = float(stamp[1])
+            bodies += [memoryview(content)[len(header) :], memoryview(b"\n\0")]
+        text = np.frombuffer(b"".join(bodies), np.uint8)
+        delimiter = ord(table.delimiter or " ")
+        return scan_files(text, delimiter, expected, slots, grid.cells, values, begin, len(bodies) // 2)
+
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    with ThreadPoolExecutor(min(cores or 1, 8)) as pool:
+        try:
+            if not all(pool.map(scan_batch, range(0, len(paths), batch))):
+                return None
+        except OSError:
+            return None
+    report_copies(paths, values[0])
+    series = to_dataset(table, grid, dict(zip(names, values, strict=True)))
+    return series if table.time is None else in_time_order(series.assign_coords(time=times), "time", paths)
+
+
+def _header(content: bytes, lines: int) -> bytes:
+    end = 0
+    for _ in range(lines):
+        end = content.find(b"\n", end) + 1
+    return content[:end]
+
+
+def _outline(header: bytes) -> bytes:
+    """Within a series, headers differ in their numbers alone."""
+    return header.translate(None, b"0123456789.+-")
