@@ -8,6 +8,7 @@ import xarray as xr
 
 from pyrecon.files.problems import point_out
 
+_NUMBER = int | float | np.number
 _ZERO_SAMPLE_SIZE = 2**18
 _SUSPICIOUS_ZERO_SHARE = 0.001
 
@@ -25,8 +26,8 @@ def mark_missing(dataset: xr.Dataset, names: Sequence[str], markers: Sequence[fl
         variable = dataset[name].variable
         bounds = np.ravel(variable.attrs.get("valid_range", []))
         low, high = bounds if len(bounds) == 2 else (variable.attrs.get("valid_min"), variable.attrs.get("valid_max"))
-        gaps = [variable < low] if _is_number(low) else []
-        gaps += [variable > high] if _is_number(high) else []
+        gaps = [variable.values < low] if isinstance(low, _NUMBER) else []
+        gaps += [variable.values > high] if isinstance(high, _NUMBER) else []
         for marker in markers:
             together = _on_grid_of(dataset, names, name) if marker == 0 and is_vector else [variable]
             gaps.append(all_equal(together, marker))
@@ -58,7 +59,3 @@ def point_out_zeros(where: str, dataset: xr.Dataset, names: Sequence[str]) -> No
 
 def _on_grid_of(dataset: xr.Dataset, names: Sequence[str], name: str) -> list[xr.Variable]:
     return [dataset[other].variable for other in names if dataset[other].dims == dataset[name].dims]
-
-
-def _is_number(value: object) -> bool:
-    return isinstance(value, int | float | np.number)

@@ -50,7 +50,7 @@ def read(
     where = os.fspath(source) if isinstance(source, str | os.PathLike) else str(paths[0])
     names = [variables] if isinstance(variables, str) else list(variables or [])
     markers = [] if missing is None else np.ravel(missing).astype(float).tolist()
-    dataset = _read_files(paths, names, axes)
+    dataset = _read_files(paths, names, axes and axes.lower())
     encoding = {**dataset.encoding, "source": where}
     dataset.encoding = {}  # `naming` gives the file's name here; later refusals take it from the encoding
     with naming(where):

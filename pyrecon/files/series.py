@@ -52,7 +52,7 @@ def in_time_order(series: xr.Dataset, time: Hashable, owners: list[Path]) -> xr.
     _, firsts, inverse = np.unique(stamps, return_index=True, return_inverse=True)
     if len(firsts) == 1:
         point_out(owners[0], f"all {len(owners)} files give the same time, {stamps[0]}; they are ordered by name")
-        return series.drop_vars(time)
+        return series.drop_vars([time])
     if repeats := np.flatnonzero(firsts[inverse] != np.arange(len(stamps))).tolist():
         twin = owners[firsts[inverse[repeats[0]]]]
         point_out(

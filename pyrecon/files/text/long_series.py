@@ -42,15 +42,15 @@ def read_long_series(paths: list[Path]) -> xr.Dataset | None:
     slots = np.array([names.index(name) if name in names else -1 for name in table.columns])
     outline = _outline(_header(first, table.header_lines))
     times = np.zeros(len(paths))
-    batch = _BATCH_BYTES // len(first) + 1
+    batch, too_long = _BATCH_BYTES // len(first) + 1, 2 * len(first) + 4096
 
     def scan_batch(begin: int) -> bool:
         bodies = []
         for index, path in enumerate(paths[begin : begin + batch], begin):
             with path.open("rb", buffering=0) as stream:
-                content = stream.read(2 * len(first))
+                content = stream.read(too_long)
             header = _header(content, table.header_lines)
-            if len(content) == 2 * len(first) or _outline(header) != outline:
+            if len(content) == too_long or _outline(header) != outline:
                 return False
             if table.time is not None:
                 stamp = TIME_IN_HEADER.search(header.decode(errors="replace"))

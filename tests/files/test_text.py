@@ -1,0 +1,130 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+from pyrecon.files.reading import FileWarning, read
+
+pytestmark = pytest.mark.filterwarnings("error::pyrecon.files.problems.FileWarning")
+
+POINTS = [(x, y, 1.5 + x + 10 * y, -0.25) for y in (0, 1) for x in (0, 1, 2)]
+U = np.array([[1.5, 11.5], [2.5, 12.5], [3.5, 13.5]])
+INSIGHT = 'TITLE="C:\\zone\\a.vec" VARIABLES="X mm", "Y mm", "U m/s", "V m/s", "CHC", ZONE I=3, J=2, F=POINT\n'
+DAVIS = '#DaVis 8.1.6 2D-vector 32 2 3 "position" "mm" "position" "mm" "velocity" "m/s"\n'
+PIVLAB = "PIVlab, ASCII chart output\nFRAME: 7, filenames: a & b\nx [m],y [m],u [m/s],v [m/s],Vector type [-]\n"
+TECPLOT = 'VARIABLES = "X"\n"Y" "U" "V"\n'
+
+
+def rows(separator=",", *extra_columns):
+    return "".join(
+        separator.join(map(str, [*point, *extra])) + "\n" for point, *extra in zip(POINTS, *extra_columns, strict=True)
+    )
+
+
+def gaps(field):
+    """The rows of POINTS that were read as gaps."""
+    return np.flatnonzero(field.u.isnull().values.T).tolist()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "x,y,u,v\n" + rows(),
+        "\ufeff" + ('"X","Y","U","V"\n' + rows()).replace("\n", "\r\n"),
+        "Run 12, March\n\nx;y;u;v\n" + rows(";").replace(".", ",") + ";;;\n\n",
+        "x[mm]\ty[mm]\tU[m/s]\tV[m/s]\t\n" + rows("\t"),
+        "x [mm]  y [mm]  u [m/s]  v [m/s]\n" + rows("  ").replace(".", ","),
+        "x,y,u,v\n" + "".join(reversed(rows().splitlines(keepends=True))),
+        "x,y,u,v\n" + rows().replace("1,1,", "1.00001,1,"),
+        rows(" "),
+        TECPLOT + "ZONE I=3 J=2\n" + rows(" "),
+        TECPLOT
+        + "# note\nzone i=3, j=2, datapacking=block\n0 1 2 0 1 2\n3*0 3*1\n1.5 2.5 3.5 1.15D1 12.5 13.5\n6*-.25",
+    ],
+)
+def test_one_table_however_it_is_saved(text_file, text):
+    field = read(text_file(text))
+    assert field.u.dims == ("x", "y")
+    assert_array_equal(field.u, U)
+    assert_array_equal(field.x, [0, 1, 2])
+
+
+@pytest.mark.parametrize(
+    ("text", "rejected", "solid"),
+    [
+        (INSIGHT + rows(", ", [1, -1, 0, 2, 1, 1]), [1, 2], None),
+        ("# x\ty\tu\tv\tmask\n" + rows("\t", [0, 1, 0, 0, 0, 0]), [1], None),
+        ("# x\ty\tu\tv\tflags\tmask\n" + rows("\t", [0, 1, 0, 0, 0, 0], [0, 0, 0, 0, 0, 1]), [1, 5], [5]),
+        (rows(" ", [51.1, 1, 0, 3, 4, 5]), [], None),
+        (PIVLAB + rows(",", [1, 2, 0, 1, 1, 1]), [1, 2], [2]),
+        (DAVIS + rows("\t").replace("2.5\t-0.25", "0\t-0", 1).replace(".", ","), [1], None),
+        (
+            '"x [mm]";"y [mm]";"Velocity u [m/s]";"Velocity v [m/s]";isValid\n' + rows(";", [0, 1, 1, 1, 1, 1]),
+            [0],
+            None,
+        ),
+    ],
+)
+def test_flags_become_gaps_and_bodies_solid(text_file, text, rejected, solid):
+    field = read(text_file(text, "field.txt"))
+    assert gaps(field) == rejected
+    assert (np.flatnonzero(field.solid.values.T).tolist() if "solid" in field else None) == solid
+
+
+def test_units_are_kept(text_file):
+    for text in (INSIGHT + rows(", ", [1] * 6), DAVIS + rows("\t")):
+        field = read(text_file(text, "field.txt"))
+        assert (field.x.units, field.v.units) == ("mm", "m/s")
+
+
+def test_absent_rows_and_lines_are_gaps(text_file):
+    body = "".join(f"{x},{y},{t},7\n" for t in (1, 0) for x in (0, 1, 2, 3, 5, 6) for y in (0, 1) if x or y or t)
+    field = read(text_file("x,y,t,T\n" + body))
+    assert dict(field.sizes) == {"x": 7, "y": 2, "time": 2}
+    assert field["T"].isnull().sum() == 5
+
+
+def test_stretched_grid_and_a_temperature_column(text_file):
+    ys = [0, 1e-4, 1e-2, 1]
+    field = read(text_file("x,y,T\n" + "".join(f"{x},{y},{300 + x + y}\n" for x in (0, 1) for y in ys)))
+    assert field["T"].dims == ("x", "y")
+    assert_array_equal(field.y, ys)
+
+
+def test_matrix_keeps_a_row_of_gaps(text_file):
+    field = read(text_file("1,2,3\n,,\n4,,6\n"))
+    assert_array_equal(field["data"], [[1, 2, 3], [np.nan] * 3, [4, np.nan, 6]])
+
+
+def test_tecplot_zones_are_snapshots_in_time_order(text_file):
+    zones = [f"ZONE I=3, J=2, SOLUTIONTIME={t}\n" + rows(" ").replace("-0.25", str(t)) for t in (2.5, 1)]
+    field = read(text_file(TECPLOT + "".join(zones), "field.dat"))
+    assert field.time.values.tolist() == field.v[0, 0].values.tolist() == [1, 2.5]
+
+
+def test_zeros_are_pointed_out_and_mark_whole_vectors(text_file):
+    path = text_file("x,y,u,v\n" + rows().replace("1.5,-0.25", "0,0", 1).replace("3.5", "0", 1))
+    with pytest.warns(FileWarning, match="--missing 0"):
+        assert gaps(read(path)) == []
+    assert gaps(read(path, missing=0)) == [0]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("", "empty"),
+        ("just some words\n", "no rows"),
+        ("a,b,c,d\n" + rows(), "no x and y"),
+        ("x,y,u,v\n" + rows()[:-8], "line 7 has 3 of 4"),
+        ("x,y,u,v\n" + rows().replace("2.5", "oops", 1), "line 3 has 'oops'"),
+        ("x,y,u,v\n" + rows().replace(".", ","), "more than 4 values"),
+        ("x,y,u,v\n" + rows() + "0,0,9,9\n", "different values at x=0.0, y=0.0"),
+        ("x,y,u\n" + "".join(f"{x},{y},1\n" for x, y in np.random.default_rng(0).random((200, 2))), "scattered"),
+        (INSIGHT.replace("J=2", "J=2000000000") + rows(", ", [1] * 6), "truncated"),
+        (DAVIS.replace("2 3", "64 64") + rows("\t"), "truncated"),
+        (PIVLAB + rows(",", [1] * 6).rsplit("\n", 2)[0], "truncated"),
+        (TECPLOT + "ZONE N=6, E=2, F=FEPOINT\n" + rows(" "), "finite-element"),
+        ("x\0,\0y\0", "UTF-8"),
+    ],
+)
+def test_refusals(text_file, refusal, text, cause):
+    assert cause in refusal(text_file(text))
