@@ -1,3 +1,31 @@
 """Repair gaps in, denoise and super-resolve gridded flow data."""
 
+from importlib import import_module
+from typing import Any
+
 __version__ = "0.1.0"
+
+# Names load on first use, so that `import pyrecon` does not wait for JAX, Numba or xarray.
+_HOMES = {
+    "ConvergenceWarning": "errors",
+    "InputError": "errors",
+    "Progress": "methods.problem",
+    "Result": "api.result",
+    "hosvd": "api.decompose",
+    "read": "files.reading",
+    "repair": "api.repair",
+    "rrmse": "api.metrics",
+    "svd": "api.decompose",
+    "write": "files.writing",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'pyrecon' has no attribute '{name}'")
+    return getattr(import_module(f"pyrecon.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

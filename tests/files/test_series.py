@@ -55,6 +55,7 @@ class TestTextSeries:
         assert cause in refusal(tmp_path, text_file(odd, "2.txt"))
 
 
+@pytest.mark.filterwarnings("ignore:.*duplicate")
 def test_the_scanner_converts_exactly_or_gives_up(text_file, monkeypatch):
     monkeypatch.setattr(long_series, "FEWEST_FILES", 2)
     rng = np.random.default_rng(0)

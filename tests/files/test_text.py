@@ -91,8 +91,14 @@ def test_stretched_grid_and_a_temperature_column(text_file):
 
 
 def test_matrix_keeps_a_row_of_gaps(text_file):
-    field = read(text_file("1,2,3\n,,\n4,,6\n"))
-    assert_array_equal(field["data"], [[1, 2, 3], [np.nan] * 3, [4, np.nan, 6]])
+    field = read(text_file("NaN,2,3\n,,\n4,,6\n"))
+    assert_array_equal(field["data"], [[np.nan, 2, 3], [np.nan] * 3, [4, np.nan, 6]])
+    with pytest.warns(FileWarning, match="edge"):
+        assert read(text_file("1,2,\n3,4,\n"))["data"].shape == (2, 2)
+
+
+def test_an_export_cut_within_its_last_number(text_file, refusal):
+    assert "truncated" in refusal(text_file(rows(" ").rsplit("\n", 2)[0][:-1], "field.txt"))
 
 
 def test_tecplot_zones_are_snapshots_in_time_order(text_file):
@@ -113,6 +119,7 @@ def test_zeros_are_pointed_out_and_mark_whole_vectors(text_file):
     [
         ("", "empty"),
         ("just some words\n", "no rows"),
+        ("#DIV/0!,2,3\n4,5,6\n", "line 1 has '#DIV/0!'"),
         ("a,b,c,d\n" + rows(), "no x and y"),
         ("x,y,u,v\n" + rows()[:-8], "line 7 has 3 of 4"),
         ("x,y,u,v\n" + rows().replace("2.5", "oops", 1), "line 3 has 'oops'"),

@@ -11,11 +11,13 @@ import pandas as pd
 from pyrecon.api.names import letter_of_name
 from pyrecon.errors import InputError
 from pyrecon.files.problems import COPY_AGAIN, point_out
-from pyrecon.files.text.table import TIME_IN_HEADER, Table, named_table, split_heading
+from pyrecon.files.text.table import SPREADSHEET_ENDINGS, TIME_IN_HEADER, Table, named_table, split_heading
 
 _NUMBER = re.compile(r"[-+]?((\d+([.,]\d*)?|[.,]\d+)(e[-+]?\d+)?|nan|inf)", re.IGNORECASE)
+_NUMERAL = re.compile(r'[-+"\d., ]+(e[-+]?\d+)?"?|[-+]?(nan|inf)', re.IGNORECASE)
 _EMPTY = ["", "NaN", "nan", "NAN", "-nan", "NA", "N/A", "n/a", "#N/A", "null", "NULL", "None", "-", "--"]
-_COMMENT = ("#", "%")
+# A spreadsheet's error in the first cell, such as #N/A or #DIV/0!, begins no comment.
+_COMMENT = re.compile(r"\s*(%|#(?!N/A|[A-Z/0]+[!?]))")
 _DAVIS = re.compile(r"#DaVis\s+\S+\s+(\S+)((?:\s+\d+)*)(.*)", re.IGNORECASE)
 _LONGEST_HEADER = 1000  # lines
 
@@ -32,12 +34,13 @@ def parse_delimited(path: Path, lines: list[str]) -> Table | np.ndarray:
     if headings is None:
         matrix = np.column_stack(list(columns.values()))
         if not _begins_with_grid(matrix):
+            _point_out_empty_edges(path, lines, delimiter, matrix.shape)
             return matrix
         headings = ["x", "y", *(["value"] if len(columns) == 3 else ["u", "v"]), *[""] * len(columns)]
     table = named_table([headings[index] for index in columns], list(columns.values()), **layout)
     if "pivlab" in header.lower():
-        table.program = "PIVlab"
-        table.is_complete = True
+        table.program, table.is_complete = "PIVlab", True
+    table.may_be_cut = table.is_complete or (bool(lines[-1]) and path.suffix.lower() not in SPREADSHEET_ENDINGS)
     if stamp := TIME_IN_HEADER.search(header):
         table.time = float(stamp[1])
     return table
@@ -46,7 +49,7 @@ def parse_delimited(path: Path, lines: list[str]) -> Table | np.ndarray:
 def find_delimiter(lines: list[str]) -> str | None:
     """Judge by the last rows, which are surely data. None stands for any run of blanks."""
     rows = (line.strip() for line in reversed(lines))
-    last = next((row for row in rows if len(_NUMBER.findall(row)) > 1 and not row.startswith(_COMMENT)), "")
+    last = next((row for row in rows if len(_NUMBER.findall(row)) > 1 and not _COMMENT.match(row)), "")
     if found := next((mark for mark in ";|\t" if mark in last and ",\t" not in last), None):
         return found
     # Blanks between numbers make any comma a decimal one. The blank before a clock time does not count.
@@ -70,10 +73,12 @@ def _find_header(lines: list[str], delimiter: str | None) -> tuple[int, list[str
     headings, unknown = None, None
     for index, line in enumerate(lines[:_LONGEST_HEADER]):
         fields = _trimmed(_fields(line, delimiter))
-        is_comment = line.lstrip().startswith(_COMMENT)
+        is_comment = _COMMENT.match(line)
         numbers = sum(bool(_NUMBER.fullmatch(field.strip('"'))) for field in fields)
-        is_all_numbers = numbers + sum(field in _EMPTY for field in fields) == len(fields)
-        if numbers and not is_comment and (headings or (is_all_numbers and len(_fields(line, delimiter)) > 1)):
+        # A row with one bad cell is still data, so that the refusal can name the cell.
+        words = sum(field not in _EMPTY and not _NUMERAL.fullmatch(field) for field in fields)
+        is_matrix_row = len(_fields(line, delimiter)) > 1 and (not words or (delimiter and words < numbers))
+        if numbers and not is_comment and (headings or is_matrix_row):
             if not headings and unknown and len(unknown) == len(fields):
                 raise InputError(
                     f"no x and y among the columns ({', '.join(unknown[:8])}); "
@@ -100,7 +105,7 @@ def _parse_rows(
     rows = {
         number: line
         for number, line in enumerate(lines[start:], start + 1)
-        if line.strip(blank) and (line.startswith("#N/A") or not line.lstrip().startswith(_COMMENT))
+        if line.strip(blank) and not _COMMENT.match(line)
     }
     while not next(reversed(rows.values())).strip(f" {delimiter or ''}"):
         rows.popitem()
@@ -160,6 +165,17 @@ def _numeric(column: pd.Series, heading: str, line_numbers: list[int], may_be_te
         row = next((row for row in bad if not _NUMBER.fullmatch(text.iloc[row])), bad[0])
         raise InputError(f"line {line_numbers[row]} has '{text.iloc[row][:40]}' under {heading}; {advice}")
     return values.to_numpy()
+
+
+def _point_out_empty_edges(path: Path, lines: list[str], delimiter: str | None, shape: tuple[int, ...]) -> None:
+    """Empty cells around a matrix are usually a spreadsheet's padding, but could be gaps."""
+    rows = [line for line in lines if delimiter and delimiter in line and not _COMMENT.match(line)]
+    if delimiter and rows:
+        has_empty_row = not all(row.strip(f" {delimiter}") for row in (rows[0], rows[-1]))
+        if has_empty_row or rows[-1].count(delimiter) >= shape[1]:
+            point_out(
+                path, f"left out empty rows or a column at the edge of a {shape} matrix; write nan for gaps there"
+            )
 
 
 def _begins_with_grid(matrix: np.ndarray) -> bool:

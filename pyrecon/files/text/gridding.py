@@ -11,7 +11,7 @@ import xarray as xr
 from pyrecon.api.names import letter_of_name
 from pyrecon.errors import InputError
 from pyrecon.files.problems import COPY_AGAIN, point_out, require_memory
-from pyrecon.files.text.table import Table
+from pyrecon.files.text.table import SPREADSHEET_ENDINGS, Table
 
 _LEAST_OCCUPIED_SHARE = 0.02
 _SURE_NAMES = ("time", "t", "x", "y", "z")
@@ -68,9 +68,9 @@ def find_grid(path: Path, table: Table) -> Grid:
         raise InputError(f"several rows give different values at {place}; add a t or z column that tells them apart")
     require_memory(8 * math.prod(shape) * len(table.columns))
     if absent := math.prod(shape) - int((~repeated).sum()):
-        if table.program == "PIVlab":
+        if table.may_be_cut:
             raise InputError(f"truncated: {absent} of the grid's {math.prod(shape)} points have no row; {COPY_AGAIN}")
-        if path.suffix.lower() not in (".csv", ".tsv"):
+        if path.suffix.lower() not in SPREADSHEET_ENDINGS:
             point_out(path, f"{absent} grid points have no row and are gaps; if the file was cut short, {COPY_AGAIN}")
     coords = {dim: xr.Variable(dim, values, _attrs(table, names[dim])).squeeze() for dim, (values, _) in lines.items()}
     return Grid(list(names.values()), coords, {dim: line.size for dim, line in coords.items() if line.ndim}, cells)

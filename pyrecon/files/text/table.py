@@ -7,6 +7,8 @@ import numpy as np
 
 from pyrecon.errors import InputError
 
+# Tables in which absent rows are a usual way to write gaps.
+SPREADSHEET_ENDINGS = (".csv", ".tsv")
 # The time or frame number in a Tecplot zone or a PIVlab header.
 TIME_IN_HEADER = re.compile(r"(?:SOLUTIONTIME\s*=|FRAME:)\s*([-+]?\d*\.?\d+(?:E[-+]?\d+)?)", re.IGNORECASE)
 
@@ -21,6 +23,8 @@ class Table:
     time: float | None = None
     # Programs that write every point give no reason to look for absent rows.
     is_complete: bool = False
+    # Absent rows mean truncation: the program writes them all, or the last line is unfinished.
+    may_be_cut: bool = False
     # How the rows are laid out, for reading further files like this one.
     header_lines: int = 0
     delimiter: str | None = None

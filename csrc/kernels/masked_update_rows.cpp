@@ -1,0 +1,153 @@
+// Compiled once per instruction set. It uses no library templates: the linker would keep one copy of
+// each, perhaps with instructions that the CPU lacks.
+#include "kernels/masked_update.hpp"
+
+namespace pyrecon {
+namespace {
+
+using Index = std::ptrdiff_t;
+
+// Rows of a register tile: enough independent sums to keep both multiply-add units busy.
+constexpr int kTile = 8;
+static_assert(kBlockRows % kTile == 0 && kLanes % kTile == 0);
+
+template <class Real>
+struct Simd {
+    typedef Real Vector __attribute__((vector_size(PYRECON_VECTOR_BYTES)));
+    using Integers = decltype(Vector{} < Vector{});
+    static constexpr Index kCount = PYRECON_VECTOR_BYTES / sizeof(Real);
+
+    static Vector load(const Real* from) {
+        Vector vector;
+        __builtin_memcpy(&vector, from, sizeof vector);
+        return vector;
+    }
+    static void store(Real* to, Vector vector) { __builtin_memcpy(to, &vector, sizeof vector); }
+    static double sum(Vector vector) {
+        double total = 0;
+        for (Index lane = 0; lane < kCount; ++lane) total += vector[lane];
+        return total;
+    }
+    static Integers lane_bits() {
+        Integers bits{};
+        for (Index lane = 0; lane < kCount; ++lane) bits[lane] = 1 << lane;
+        return bits;
+    }
+};
+
+// tile[row] = sum over i of left[row * row_stride + i * left_stride] * (the vector at right + i * right_stride)
+template <int Rows, class Real>
+[[gnu::always_inline]] inline void multiply(typename Simd<Real>::Vector (&tile)[Rows], const Real* left,
+                                            Index row_stride, Index left_stride, const Real* right,
+                                            Index right_stride, Index depth) {
+#pragma GCC unroll 8
+    for (int row = 0; row < Rows; ++row) tile[row] = typename Simd<Real>::Vector{};
+    for (Index i = 0; i < depth; ++i, left += left_stride, right += right_stride) {
+        const auto vector = Simd<Real>::load(right);
+#pragma GCC unroll 8
+        for (int row = 0; row < Rows; ++row) tile[row] += left[row * row_stride] * vector;
+    }
+}
+
+// Updates and sketches `Rows` rows. Their [Y P] goes to `relaxed`, whose rows are pitch + width long.
+template <int Rows, class Real>
+void update_tile(const MaskedUpdate<Real> job, Index first, Real* relaxed, UpdateSums& sums) {
+    using S = Simd<Real>;
+    using Vector = typename S::Vector;
+    const Index columns = job.pitch + job.width, words = job.pitch / kLanes;
+    const Index whole = job.times / S::kCount * S::kCount, rest = job.times - whole;
+    const Real scale = 1 / job.unit;
+    const auto lane_bits = S::lane_bits();
+    Real* values = job.values + first * job.times;
+    const std::uint16_t* free = job.free + first * words;
+    Real counted[Rows];
+    for (int row = 0; row < Rows; ++row) counted[row] = job.counted[first + row] ? scale : 0;
+
+    Vector tile[Rows], change{}, misfit{};
+    auto update = [&](Index t, Real* stored, Index stride) __attribute__((always_inline)) {
+        multiply(tile, job.spatial + first * job.rank, job.rank, 1, job.temporal + t, job.pitch, job.rank);
+        Vector moved{}, missed{};
+#pragma GCC unroll 8
+        for (int row = 0; row < Rows; ++row) {
+            const auto is_free = (lane_bits & (free[row * words + t / kLanes] >> t % kLanes)) != 0;
+            const Vector old = S::load(stored + row * stride), difference = old - tile[row];
+            const Vector step = is_free ? difference * counted[row] : Vector{};
+            const Vector residual = is_free ? Vector{} : difference * scale;
+            moved += step * step;
+            missed += residual * residual;
+            S::store(stored + row * stride, is_free ? tile[row] : old);
+            S::store(relaxed + row * columns + t, tile[row] * scale + job.relaxation * residual);
+        }
+        change += moved;
+        misfit += missed;
+    };
+    for (Index t = 0; t < whole; t += S::kCount) update(t, values + t, job.times);
+    if (rest > 0) {
+        Real tail[Rows][S::kCount] = {};
+        for (int row = 0; row < Rows; ++row)
+            __builtin_memcpy(tail[row], values + row * job.times + whole, rest * sizeof(Real));
+        update(whole, tail[0], S::kCount);
+        for (int row = 0; row < Rows; ++row)
+            __builtin_memcpy(values + row * job.times + whole, tail[row], rest * sizeof(Real));
+    }
+    sums.change += S::sum(change);
+    sums.misfit += S::sum(misfit);
+
+    // Summed in stretches, which keeps rounding small on long records.
+    constexpr Index kStretch = 128;
+    for (Index mode = 0; mode < job.width; mode += S::kCount) {
+        Vector total[Rows] = {};
+        for (Index t = 0; t < job.times; t += kStretch) {
+            const Index depth = job.times - t < kStretch ? job.times - t : kStretch;
+            multiply(tile, relaxed + t, columns, 1, job.probe + t * job.width + mode, job.width, depth);
+            for (int row = 0; row < Rows; ++row) total[row] += tile[row];
+        }
+        for (int row = 0; row < Rows; ++row) {
+            S::store(relaxed + row * columns + job.pitch + mode, total[row]);
+            S::store(job.sketch + (first + row) * job.width + mode, total[row]);
+        }
+    }
+}
+
+// products += P' [Y P] for one block. The next block is fetched meanwhile, as this step reads no new memory.
+template <class Real>
+void accumulate(const MaskedUpdate<Real> job, const Real* relaxed, Index rows, Real* products, const Real* next,
+                Index next_rows) {
+    using S = Simd<Real>;
+    const Index columns = job.pitch + job.width;
+    constexpr Index kLine = 64 / sizeof(Real);
+    const Real* const next_end = next + next_rows * job.times;
+    typename S::Vector tile[kTile];
+    for (Index t = 0; t < columns; t += S::kCount)
+        for (Index mode = 0; mode < job.width; mode += kTile) {
+            for (Index i = 0; i < kBlockRows * S::kCount / 2 && next_end - next > kLine; i += kLine, next += kLine)
+                __builtin_prefetch(next, 1, 2);
+            multiply(tile, relaxed + job.pitch + mode, 1, columns, relaxed + t, columns, rows);
+            for (int i = 0; i < kTile; ++i) {
+                Real* sum = products + (mode + i) * columns + t;
+                S::store(sum, S::load(sum) + tile[i]);
+            }
+        }
+}
+
+}  // namespace
+
+template <int VectorBytes, class Real>
+UpdateSums masked_update_rows(const MaskedUpdate<Real>& job, Index first, Index last, Real* scratch, Real* products) {
+    const Index columns = job.pitch + job.width;
+    auto rows_from = [&](Index start) { return last - start < kBlockRows ? last - start : kBlockRows; };
+    UpdateSums sums{0, 0};
+    for (Index start = first; start < last; start += kBlockRows) {
+        const Index rows = rows_from(start);
+        Index row = 0;
+        for (; row + kTile <= rows; row += kTile) update_tile<kTile>(job, start + row, scratch + row * columns, sums);
+        for (; row < rows; ++row) update_tile<1>(job, start + row, scratch + row * columns, sums);
+        accumulate(job, scratch, rows, products, job.values + (start + rows) * job.times, rows_from(start + rows));
+    }
+    return sums;
+}
+
+template UpdateSums masked_update_rows<PYRECON_VECTOR_BYTES>(const MaskedUpdate<float>&, Index, Index, float*, float*);
+template UpdateSums masked_update_rows<PYRECON_VECTOR_BYTES>(const MaskedUpdate<double>&, Index, Index, double*, double*);
+
+}  // namespace pyrecon

@@ -1,0 +1,54 @@
+"""The fused pass of the gappy loop. `csrc/kernels/masked_update.hpp` defines what it computes."""
+
+import _pyrecon
+import numpy as np
+
+from pyrecon.kernels.runtime import thread_count
+
+LANES: int = _pyrecon.LANES
+
+
+def padded(length: int) -> int:
+    return -(-length // LANES) * LANES
+
+
+def aligned_empty(shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray:
+    """An array that starts on a cache line, which lets JAX use it without a copy."""
+    size = int(np.prod(shape)) * dtype.itemsize
+    raw = np.empty(size + 64, np.uint8)
+    start = -raw.ctypes.data % 64
+    return raw[start : start + size].view(dtype).reshape(shape)
+
+
+class MaskedUpdate:
+    """Overwrites the free values of a (space, time) matrix with a model, and sketches the outcome."""
+
+    vector_bytes: int = _pyrecon.WIDEST_VECTORS
+
+    def __init__(self, values: np.ndarray, free_bits: np.ndarray, counted: np.ndarray, unit: float) -> None:
+        self.values = values
+        self._free_bits = free_bits
+        self._counted = counted
+        self._unit = unit
+        self._sketch = np.empty((0, 0), values.dtype)
+
+    def __call__(
+        self, spatial: np.ndarray, temporal: np.ndarray, probe: np.ndarray, relaxation: float, overwrite: bool = True
+    ) -> tuple[np.ndarray, np.ndarray, float, float]:
+        """(sketch, products, squared change, squared misfit), in units of `unit`. The sketch's memory is reused."""
+        shape = (len(self.values), probe.shape[1])
+        if self._sketch.shape != shape:
+            self._sketch = aligned_empty(shape, self.values.dtype)
+        free_bits = self._free_bits if overwrite else np.zeros(self._free_bits.shape, np.uint16)
+        products, change, misfit = _pyrecon.masked_update(
+            self.values,
+            free_bits,
+            self._counted,
+            *map(np.asarray, (spatial, temporal, probe)),
+            relaxation,
+            self._unit,
+            self._sketch,
+            thread_count(),
+            self.vector_bytes,
+        )
+        return self._sketch, products, change, misfit
