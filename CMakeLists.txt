@@ -13,14 +13,15 @@ function(pyrecon_configure target)
   set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
 endfunction()
 
-add_library(pyrecon_kernels STATIC
-  csrc/kernels/delaunay.cpp csrc/kernels/fill_plan.cpp csrc/kernels/fill_series.cpp csrc/kernels/masked_update.cpp)
+file(GLOB kernel_sources CONFIGURE_DEPENDS csrc/kernels/*.cpp)
+file(GLOB vector_sources CONFIGURE_DEPENDS csrc/vector/*.cpp)
+add_library(pyrecon_kernels STATIC ${kernel_sources})
 pyrecon_configure(pyrecon_kernels)
 target_link_libraries(pyrecon_kernels PUBLIC Threads::Threads)
 
 # Vector code is compiled once per instruction set and chosen at run time, so a build runs on any CPU.
 function(pyrecon_vector_code name bytes)
-  add_library(pyrecon_${name} OBJECT csrc/kernels/masked_update_rows.cpp)
+  add_library(pyrecon_${name} OBJECT ${vector_sources})
   pyrecon_configure(pyrecon_${name})
   target_compile_definitions(pyrecon_${name} PRIVATE PYRECON_VECTOR_BYTES=${bytes})
   target_compile_options(pyrecon_${name} PRIVATE ${ARGN})
@@ -37,7 +38,8 @@ if(SKBUILD)
   find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
   find_package(pybind11 CONFIG REQUIRED)
   # A top-level module, so that Python started in the checkout finds it beside the sources too.
-  pybind11_add_module(_pyrecon NO_EXTRAS csrc/python/module.cpp)
+  file(GLOB binding_sources CONFIGURE_DEPENDS csrc/python/*.cpp)
+  pybind11_add_module(_pyrecon NO_EXTRAS ${binding_sources})
   pyrecon_configure(_pyrecon)
   target_link_libraries(_pyrecon PRIVATE pyrecon_kernels)
   install(TARGETS _pyrecon DESTINATION .)

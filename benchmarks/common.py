@@ -67,7 +67,9 @@ def print_row(*cells: Any) -> None:
     def text(cell: Any) -> str:
         if isinstance(cell, tuple):
             return "×".join(map(str, cell))
-        return f"{cell:.{0 if cell >= 100 else 3}{'f' if cell >= 100 else 'g'}}" if isinstance(cell, float) else str(cell)
+        return (
+            f"{cell:.{0 if cell >= 100 else 3}{'f' if cell >= 100 else 'g'}}" if isinstance(cell, float) else str(cell)
+        )
 
     print("|", " | ".join(map(text, cells)), "|", flush=True)
 

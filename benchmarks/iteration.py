@@ -16,7 +16,9 @@ RANK = 10
 def our_iteration(gappy: np.ndarray, method: str) -> float:
     stamps: list[float] = []
     with warnings.catch_warnings(action="ignore", category=pyrecon.ConvergenceWarning):
-        pyrecon.repair(gappy, method, rank=RANK, tol=0, max_iter=16, callback=lambda _: stamps.append(time.perf_counter()))
+        pyrecon.repair(
+            gappy, method, rank=RANK, tol=0, max_iter=16, callback=lambda _: stamps.append(time.perf_counter())
+        )
     return float(np.median(np.diff(stamps)))
 
 

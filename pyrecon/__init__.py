@@ -11,11 +11,15 @@ _HOMES = {
     "InputError": "errors",
     "Progress": "methods.problem",
     "Result": "api.result",
+    "fit_basis": "api.basis",
     "hosvd": "api.decompose",
+    "load_model": "api.loading",
     "read": "files.reading",
     "repair": "api.repair",
     "rrmse": "api.metrics",
     "svd": "api.decompose",
+    "train": "api.train",
+    "upscale": "api.upscale",
     "write": "files.writing",
 }
 __all__ = list(_HOMES)

@@ -1,21 +1,10 @@
 #include "kernels/masked_update.hpp"
 
 #include "kernels/parallel.hpp"
+#include "kernels/vectors.hpp"
 
 namespace pyrecon {
 namespace {
-
-// Zeros that start on a cache line.
-template <class Real>
-class AlignedZeros {
-public:
-    explicit AlignedZeros(std::ptrdiff_t count) : lines_((count + kLanes - 1) / kLanes) {}
-    Real* data() { return lines_.data()->values; }
-
-private:
-    struct alignas(64) Line { Real values[kLanes]; };
-    std::vector<Line> lines_;
-};
 
 template <class Real>
 auto rows_kernel([[maybe_unused]] int vector_bytes) {
@@ -27,14 +16,6 @@ auto rows_kernel([[maybe_unused]] int vector_bytes) {
 }
 
 }  // namespace
-
-int widest_vectors() {
-#ifdef PYRECON_X86
-    if (__builtin_cpu_supports("avx512f")) return 64;
-    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) return 32;
-#endif
-    return 16;
-}
 
 template <class Real>
 UpdateSums masked_update(const MaskedUpdate<Real>& job, double* products, int threads, int vector_bytes) {

@@ -31,9 +31,6 @@ struct UpdateSums {
     double change, misfit;
 };
 
-// The widest vectors that this CPU has, in bytes.
-int widest_vectors();
-
 // `products` receives P' [Y P] / unit, width x (pitch + width). The result does not depend on `threads`.
 template <class Real>
 UpdateSums masked_update(const MaskedUpdate<Real>& job, double* products, int threads, int vector_bytes);

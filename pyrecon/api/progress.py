@@ -10,7 +10,9 @@ from pyrecon.methods.problem import Progress
 
 
 @contextmanager
-def reporting(progress: bool | None, callback: Callable[[Progress], None] | None) -> Iterator[Callable[[Progress], None]]:
+def reporting(
+    progress: bool | None, callback: Callable[[Progress], None] | None
+) -> Iterator[Callable[[Progress], None]]:
     """A function to call after each step. With `progress=None` a bar is drawn only on a terminal."""
     with tqdm(file=sys.stderr, disable=None if progress is None else not progress, leave=False, delay=0.3) as bar:
 

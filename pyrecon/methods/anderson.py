@@ -75,5 +75,7 @@ def extrapolate(
     shares /= shares.sum()
     # Written as a correction, so that rounding in the shares cannot scale a large mean.
     newest = history.spatial[slot]
-    mixed = newest + sum(share * (old - newest) for share, old in zip(shares.astype(spatial.dtype), history.spatial, strict=True))
+    mixed = newest + sum(
+        share * (old - newest) for share, old in zip(shares.astype(spatial.dtype), history.spatial, strict=True)
+    )
     return history, mixed, jnp.tensordot(shares, history.temporal, 1), jnp.linalg.norm(step)

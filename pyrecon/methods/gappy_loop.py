@@ -110,7 +110,14 @@ class GappyLoop:
         restart = self._restart or not self._accelerate
         with full_precision():
             self._model, self._history, movement = _refit(
-                self._model, self._history, self._sketch, self._products, np.array(ranks), self._unit, restart, self._shape
+                self._model,
+                self._history,
+                self._sketch,
+                self._products,
+                np.array(ranks),
+                self._unit,
+                restart,
+                self._shape,
             )
             return float(movement)
 

@@ -14,6 +14,7 @@ from pyrecon.methods.undetermined import Undetermined
 DEFAULT_TOLERANCES = {"relative": 1e-4, "paper": 1e-6}
 _FIRST_RANK = 5
 _STEPS_PER_RANK = 12
+_GROW = 0.5
 _ROUNDING_STEPS = 3  # a change this many times the data's precision is rounding, and will not shrink
 
 
@@ -85,7 +86,9 @@ def _start(problem: Problem, init: str, undetermined: Undetermined) -> None:
 
 def _stages(shape: tuple[int, ...], ranks: tuple[int, ...]) -> list[tuple[int, ...]]:
     """Ranks that grow to `ranks`. Started high, a model learns the start's errors and keeps them."""
-    cut = [rank < length or axis == len(shape) - 1 for axis, (rank, length) in enumerate(zip(ranks, shape, strict=True))]
+    cut = [
+        rank < length or axis == len(shape) - 1 for axis, (rank, length) in enumerate(zip(ranks, shape, strict=True))
+    ]
     stages: list[tuple[int, ...]] = []
     level = _FIRST_RANK
     while not stages or stages[-1] != ranks:
@@ -112,5 +115,3 @@ class _StoppingRule:
     def ready_to_grow(self, step: Step) -> bool:
         """The gaps have settled, compared with what this rank leaves unexplained."""
         return step.change**2 * self._measured <= _GROW**2 * step.misfit**2 * self._gaps
-
-_GROW = 0.5
