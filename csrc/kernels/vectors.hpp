@@ -8,7 +8,7 @@ namespace pyrecon {
 
 // The widest vectors that this CPU has, in bytes.
 inline int widest_vectors() {
-#ifdef PYRECON_X86
+#ifdef __x86_64__
     if (__builtin_cpu_supports("avx512f")) return 64;
     if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) return 32;
 #endif
