@@ -9,11 +9,10 @@ import numpy as np
 SPARE_MODES = 4  # carried beyond the rank: they speed up convergence, and are ready when the rank grows
 
 
-def first_probe(length: int, width: int, rng: np.random.Generator, known: np.ndarray | None = None) -> np.ndarray:
+def first_probe(length: int, width: int, rng: np.random.Generator) -> np.ndarray:
     """Orthonormal columns to start from, then zeros. The first is constant, to keep a large mean from the rest."""
     columns = rng.standard_normal((length, min(length, width)))
-    known = np.ones((length, 1)) if known is None else known[:length, : columns.shape[1]]
-    columns[:, : known.shape[1]] = known
+    columns[:, 0] = 1
     return np.pad(np.linalg.qr(columns)[0], ((0, 0), (0, width - columns.shape[1])))
 
 
@@ -41,18 +40,29 @@ def truncate_axes(
     tensor: jax.Array, probes: list[jax.Array | None], ranks: jax.Array
 ) -> tuple[jax.Array, list[jax.Array | None]]:
     """Project each leading axis that has a probe on its strongest modes. Returns the improved probes too."""
+    dtype = tensor.dtype
     bases: list[jax.Array | None] = []
-    # Each step takes the first axis and leaves it last, so that products need no transposition.
-    for probe, rank in zip(probes, ranks, strict=True):
+    for axis, (probe, rank) in enumerate(zip(probes, ranks, strict=True)):
         if probe is None:
-            tensor, basis = jnp.moveaxis(tensor, 0, -1), None
-        else:
-            unfolding = tensor.reshape(len(tensor), -1).astype(jnp.float64)
-            sketch = unfolding.T @ probe
-            cross = unfolding @ sketch
-            basis, mixing = refine(cross, sketch.T @ sketch, float(np.finfo(np.float64).eps))
-            tensor = (sketch @ (mixing * (jnp.arange(len(mixing)) < rank))).reshape(*tensor.shape[1:], -1)
+            bases.append(None)
+            continue
+        slabs = _slabs(tensor, axis)
+        sketch = _multiply(probe.T, slabs)
+        cross, gram = (jnp.einsum("aib,ajb->aij", part, sketch).sum(0, dtype=jnp.float64) for part in (slabs, sketch))
+        basis, mixing = refine(cross, gram, float(jnp.finfo(dtype).eps))
+        core = _multiply((mixing * (jnp.arange(len(mixing)) < rank)).T, sketch)
+        tensor = core.reshape(*tensor.shape[:axis], -1, *tensor.shape[axis + 1 :])
         bases.append(basis)
-    for basis in reversed(bases):
-        tensor = jnp.moveaxis(tensor, -1, 0) if basis is None else jnp.tensordot(basis, tensor, (1, tensor.ndim - 1))
+    for axis, kept in reversed(list(enumerate(bases))):
+        if kept is not None:
+            tensor = _multiply(kept, _slabs(tensor, axis)).reshape(*tensor.shape[:axis], -1, *tensor.shape[axis + 1 :])
     return tensor, bases
+
+
+def _slabs(tensor: jax.Array, axis: int) -> jax.Array:
+    return tensor.reshape(math.prod(tensor.shape[:axis]), tensor.shape[axis], -1)
+
+
+def _multiply(matrix: jax.Array, slabs: jax.Array) -> jax.Array:
+    # A batch of plain products needs no transposition in memory.
+    return jnp.broadcast_to(matrix.astype(slabs.dtype), (len(slabs), *matrix.shape)) @ slabs

@@ -20,8 +20,8 @@ _RELAXATION = 0.8
 
 
 class _Model(NamedTuple):
-    spatial: jax.Array  # (space, rank), in the data's units
-    temporal: jax.Array  # (rank, padded time)
+    spatial: jax.Array  # (space, rank)
+    temporal: jax.Array  # (rank, padded time), in the data's units
     probe: jax.Array  # (padded time, width)
     axis_probes: list[jax.Array | None]
 
@@ -148,14 +148,15 @@ def _refit(
     probe = jnp.pad(basis, ((0, pitch - shape[-1]), (0, 0)))
     kept = jnp.arange(capacity) < ranks[-1]
     temporal = (probe[:, :capacity] * kept).T
-    previous = model.temporal.astype(jnp.float64)
+    previous = model.temporal.astype(jnp.float64) / unit
     rotation = jnp.where(restart, jnp.eye(capacity), anderson.alignment(temporal, previous))
-    spatial = sketch @ (unit * (mixing[:, :capacity] * kept) @ rotation.T).astype(dtype)
+    spatial = sketch @ ((mixing[:, :capacity] * kept) @ rotation.T).astype(dtype)
     axis_probes = model.axis_probes
     if any(axis_probe is not None for axis_probe in axis_probes):
         tensor, axis_probes = truncate_axes(spatial.reshape(*shape[:-1], capacity), axis_probes, ranks[:-1])
-        spatial = tensor.reshape(spatial.shape).astype(dtype)
+        spatial = tensor.reshape(spatial.shape)
     history, spatial, temporal, movement = anderson.extrapolate(
         history, (model.spatial, previous), (spatial, rotation @ temporal), restart
     )
-    return _Model(spatial, temporal.astype(dtype), probe.astype(dtype), axis_probes), history, movement
+    temporal = (unit * temporal).astype(dtype)
+    return _Model(spatial, temporal, probe.astype(dtype), axis_probes), history, unit * movement
