@@ -4,8 +4,6 @@ import warnings
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
-import numpy as np
-
 from pyrecon.api import checks
 from pyrecon.api.grids import make_grid
 from pyrecon.api.intake import make_problem

@@ -9,9 +9,9 @@ import numpy as np
 import xarray as xr
 
 from pyrecon.api.names import axis_letters
+from pyrecon.atomic import atomic_output
 from pyrecon.errors import InputError
 from pyrecon.files.arrays import fullest, likely_variables, variables_on_grid
-from pyrecon.atomic import atomic_output
 
 _FILE_ATTRIBUTES = {"version": "1.0", "byte_order": "LittleEndian", "header_type": "UInt64"}
 _TYPES = {"f": "Float", "i": "Int", "u": "UInt"}

@@ -13,9 +13,9 @@ import xarray as xr
 
 from pyrecon import __version__
 from pyrecon.api.names import PLAIN_ORDER, VARIABLES_ATTRIBUTE
+from pyrecon.atomic import atomic_output, check_target
 from pyrecon.errors import InputError
 from pyrecon.files.arrays import BARE_NAME, checked_axes, dimension_names
-from pyrecon.atomic import atomic_output, check_target
 from pyrecon.files.components import join_components, split_components
 from pyrecon.files.metadata import to_json
 from pyrecon.files.problems import one_line, require_zarr

@@ -10,8 +10,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import pyrecon
 from pyrecon.api.names import choose_variables
-from pyrecon.errors import InputError
 from pyrecon.atomic import atomic_output
+from pyrecon.errors import InputError
 from pyrecon.files.reading import read
 from pyrecon.files.writing import check_output, write
 
