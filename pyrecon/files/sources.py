@@ -50,11 +50,11 @@ def is_zarr_store(path: Path) -> bool:
 def _expand(name: str) -> list[str]:
     path = Path(name)
     if path.is_dir() and not is_zarr_store(path):
-        return _in_natural_order(_folder_series(name))
+        return in_natural_order(_folder_series(name))
     if path.exists():
         return [name]
     if matches := glob.glob(name, recursive=True):  # noqa: PTH207 (Path.glob takes no absolute pattern)
-        return _in_natural_order(matches)
+        return in_natural_order(matches)
     raise InputError(f"{name}: no file has this name or matches it; check the path")
 
 
@@ -76,7 +76,7 @@ def _folder_series(folder: str) -> list[str]:
     return [name for name, ending in endings.items() if ending == chosen]
 
 
-def _in_natural_order(names: list[str]) -> list[str]:
+def in_natural_order(names: Sequence[str]) -> list[str]:
     def key(name: str) -> tuple[list[str | int], str]:
         parts = re.split(r"([0-9]+)", name.lower())
         return [int(part) if index % 2 else part for index, part in enumerate(parts)], name

@@ -77,6 +77,16 @@ def write(path: str | os.PathLike[str], field_or_result: Field | Result, *, over
             raise InputError(f"{path}: cannot be written ({one_line(error)}); try another format or place") from error
 
 
+def write_member(path: str | os.PathLike[str], result: Result, member: str, *, overwrite: bool = False) -> None:
+    """Write another field of a result, such as `denoised` or `std`, laid out as its data would be."""
+    dataset, fields = _with_record(result), getattr(result, member)
+    replacements = {}
+    for name in json.loads(dataset.attrs[VARIABLES_ATTRIBUTE]):
+        values = fields[name].values if isinstance(fields, xr.Dataset) else np.ma.filled(fields, np.nan)
+        replacements[name] = dataset[name].copy(data=values)
+    write(path, dataset.assign(replacements).assign_attrs(pyrecon_content=member), overwrite=overwrite)
+
+
 def _snapshot_folder(index: Path) -> Path:
     return index.with_name(f"{index.stem}_vtk")
 

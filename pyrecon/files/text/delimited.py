@@ -49,7 +49,8 @@ def parse_delimited(path: Path, lines: list[str]) -> Table | np.ndarray:
 def find_delimiter(lines: list[str]) -> str | None:
     """Judge by the last rows, which are surely data. None stands for any run of blanks."""
     rows = (line.strip() for line in reversed(lines))
-    last = next((row for row in rows if len(_NUMBER.findall(row)) > 1 and not _COMMENT.match(row)), "")
+    data = (row for row in rows if len(_NUMBER.findall(row.replace(",", " "))) > 1 and not _COMMENT.match(row))
+    last = next(data, "")
     if found := next((mark for mark in ";|\t" if mark in last and ",\t" not in last), None):
         return found
     # Blanks between numbers make any comma a decimal one. The blank before a clock time does not count.

@@ -1,0 +1,58 @@
+"""The `pyrecon` command. Command modules import nothing heavy at their top, so that help appears at once."""
+
+import os
+import warnings
+from importlib import import_module
+from typing import Any
+
+import click
+
+from pyrecon import __version__
+from pyrecon.cli.console import in_command_terms, show_warning
+from pyrecon.errors import InputError
+
+# Each is the `command` of the module of its name.
+COMMANDS = [
+    "info",
+    "repair",
+]
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return COMMANDS
+
+    def get_command(self, ctx: click.Context, name: str) -> click.Command | None:
+        return import_module(f"pyrecon.cli.{name.replace('-', '_')}").command if name in COMMANDS else None
+
+    def invoke(self, ctx: click.Context) -> Any:
+        with warnings.catch_warnings():
+            warnings.showwarning = show_warning
+            try:
+                return super().invoke(ctx)
+            except InputError as error:
+                raise click.ClickException(in_command_terms(str(error))) from None
+            except MemoryError:
+                raise click.ClickException("out of memory; take fewer snapshots or variables at a time") from None
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(__version__, prog_name="pyrecon")
+def main() -> None:
+    """Repair gaps in, denoise and super-resolve gridded flow data.
+
+    \b
+    Examples:
+      pyrecon demo
+      pyrecon info run3/
+      pyrecon repair run3/ -o run3.nc --report run3.html
+    """
+    _keep_compiled_code()
+
+
+def _keep_compiled_code() -> None:
+    """Through the environment, so that JAX is not imported for it, and the user's own settings win."""
+    from platformdirs import user_cache_path
+
+    os.environ.setdefault("JAX_COMPILATION_CACHE_DIR", str(user_cache_path("pyrecon") / "jax"))
+    os.environ.setdefault("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0")

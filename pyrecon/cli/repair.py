@@ -1,0 +1,61 @@
+"""`pyrecon repair`."""
+
+from typing import TYPE_CHECKING, Any
+
+import click
+
+import pyrecon
+from pyrecon.api.choices import CRITERIA, REPAIR_METHODS, STARTS
+from pyrecon.cli import options
+from pyrecon.cli.console import show
+from pyrecon.errors import InputError
+
+if TYPE_CHECKING:
+    from pyrecon.jobs import Input, Output
+
+
+@click.command("repair")
+@options.input_options
+@options.output_options
+@click.option("--method", type=click.Choice(REPAIR_METHODS, case_sensitive=False), help="[default: auto]")
+@click.option("--model", metavar="FILE", help="Repair with a saved basis, and fit nothing.")
+@click.option("--outliers", is_flag=True, default=None, help="Find spurious vectors, and replace them too.")
+@click.option("--holdout", type=float, metavar="SHARE", help="The share of values hidden to validate the methods.")
+@click.option("--rank", type=options.WholeNumbers(), help="Modes of svd or hosvd.  [default: chosen by validation]")
+@click.option("--init", type=click.Choice(STARTS, case_sensitive=False), help="The start of svd or hosvd.")
+@click.option("--criterion", type=click.Choice(CRITERIA, case_sensitive=False), help="The stopping rule.")
+@click.option("--tol", type=float, help="The change at the gaps at which to stop.")
+@click.option("--max-iter", type=int, help="The most iterations.")
+@click.option("--accelerate/--no-accelerate", default=None, help="Extrapolate between iterations.  [default: on]")
+@options.periodic_option
+@options.seed_option
+@options.progress_option
+@options.json_option
+def command(source: "Input", output: "Output", model: str | None, as_json: bool, **settings: Any) -> None:
+    """Fill the gaps in a series.
+
+    IN is a file, or a folder, a glob or several files with one snapshot each.
+
+    \b
+    Examples:
+      pyrecon repair wake.npy -o repaired.npy
+      pyrecon repair run3/ -o run3.nc --outliers --report run3.html
+      pyrecon repair sst.nc --var sst --solid grid.nc:land -o filled.nc --std error.nc
+      pyrecon repair wake.mat --method hosvd --rank 10 -o wake.pvd
+    """
+    from pyrecon.jobs import process_file
+
+    settings = options.given(settings)
+    operation = pyrecon.repair if model is None else _repair_by_model(model, settings)
+    if model is not None:
+        settings = {}
+    show(*process_file(operation, source, output, **settings), as_json)
+
+
+def _repair_by_model(path: str, settings: dict[str, Any]) -> Any:
+    if fitting := [f"--{name.replace('_', '-')}" for name in settings if name != "progress"]:
+        raise click.UsageError(f"--model is fitted already; leave out {', '.join(fitting)}")
+    model = pyrecon.load_model(path)
+    if not hasattr(model, "repair"):
+        raise InputError(f"{path}: this model upscales; give it to `pyrecon upscale --model`")
+    return model.repair
