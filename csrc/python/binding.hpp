@@ -21,6 +21,7 @@ inline void require_shape(const py::array& array, std::initializer_list<Index> s
 }
 
 void bind_repair(py::module_& module);
+void bind_local_model(py::module_& module);
 void bind_upscaling(py::module_& module);
 void bind_models(py::module_& module);
 

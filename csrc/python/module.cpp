@@ -2,6 +2,7 @@
 
 PYBIND11_MODULE(_pyrecon, module) {
     pyrecon::python::bind_repair(module);
+    pyrecon::python::bind_local_model(module);
     pyrecon::python::bind_upscaling(module);
     pyrecon::python::bind_models(module);
 }
