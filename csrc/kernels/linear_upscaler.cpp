@@ -1,0 +1,92 @@
+#include "kernels/linear_upscaler.hpp"
+
+#include <limits>
+#include <numeric>
+#include <stdexcept>
+
+namespace pyrecon {
+namespace {
+
+constexpr std::size_t kGridFields = 4;
+
+Correction take_correction(LinearUpscalerArrays& a) {
+    if (a.grid.empty() || a.grid.size() % kGridFields || a.grid.size() > 3 * kGridFields)
+        throw std::invalid_argument("the grid is invalid");
+    CorrectionArrays parts{{1, 1, 1}, {1, 1, 1}, {}, a.grid[3] ? Centering::cell : Centering::node,
+                           std::move(a.scale), std::move(a.centre), std::move(a.taps), std::move(a.groups),
+                           std::move(a.weights), std::move(a.encoder), std::move(a.local)};
+    double fine_values = parts.scale.size();
+    for (std::size_t axis = 0; axis < a.grid.size() / kGridFields; ++axis) {
+        parts.coarse[axis] = a.grid[axis * kGridFields];
+        fine_values *= parts.fine[axis] = a.grid[axis * kGridFields + 1];
+        parts.periodic[axis] = a.grid[axis * kGridFields + 2];
+    }
+    if (fine_values != a.solid.size() || a.sources.size() != parts.centre.size())
+        throw std::invalid_argument("the arrays do not match the grid");
+    return Correction(std::move(parts));
+}
+
+// Models count distance in grid steps.
+std::vector<AxisRefinement> axes_of(const CorrectionArrays& a, int dims) {
+    std::vector<AxisRefinement> axes;
+    for (int axis = 0; axis < dims; ++axis) {
+        axes.push_back({std::vector<double>(a.coarse[axis]), a.fine[axis], a.periodic[axis] ? 1.0 * a.coarse[axis] : 0});
+        std::iota(axes.back().coarse.begin(), axes.back().coarse.end(), 0.0);
+    }
+    return axes;
+}
+
+Point place(Index flat, const Point& n) { return {flat / (n[1] * n[2]) % n[0], flat / n[2] % n[1], flat % n[2]}; }
+
+}  // namespace
+
+LinearUpscaler::LinearUpscaler(LinearUpscalerArrays arrays)
+    : dims_(arrays.grid.size() / kGridFields),
+      correction_(take_correction(arrays)),
+      splines_(axes_of(correction_.arrays(), dims_), Order::cubic, correction_.arrays().centering) {
+    if (correction_.uses_other_snapshots()) throw std::invalid_argument("the model reads neighbouring snapshots");
+    if (components() > kMostComponents) throw std::invalid_argument("the model has too many components");
+    for (const Index source : arrays.sources) {
+        if (source < 0 || source >= correction_.cells()) throw std::invalid_argument("a source is outside the grid");
+        sources_.push_back(place(source, coarse_shape()));
+    }
+    const Index values = arrays.solid.size(), points = values / components();
+    for (Index i = 0; i < values; ++i) {
+        if (!arrays.solid[i]) continue;
+        const Point at = place(i, fine_shape());
+        solid_.push_back({i / points, at[0], at[1], at[2]});
+    }
+}
+
+Index LinearUpscaler::workspace_size() const {
+    return sources_.size() + std::max(splines_.workspace_size(), correction_.state_size() + correction_.workspace_size());
+}
+
+template <class Real>
+bool LinearUpscaler::apply(const FieldView<const Real>* coarse, const FieldView<Real>* fine, Real* workspace) const {
+    const Point& n = coarse_shape();
+    const Index cells = correction_.cells();
+    FieldView<const Real> extended[kMostComponents];
+    for (Index c = 0; c < components(); ++c) {
+        extended[c] = {workspace + c * cells, {n[1] * n[2], n[2], 1}};
+        const Point& strides = coarse[c].strides;
+        for (Index i = c * cells; i < (c + 1) * cells; ++i) {
+            const Point& at = sources_[i];
+            workspace[i] = coarse[c].data[at[0] * strides[0] + at[1] * strides[1] + at[2] * strides[2]];
+            if (!std::isfinite(workspace[i])) return false;
+        }
+    }
+    Real* state = workspace + sources_.size();
+    for (Index c = 0; c < components(); ++c) splines_.apply(extended[c], fine[c], state);
+    correction_.prepare(extended, state);
+    correction_.add<Real>(state, fine, state + correction_.state_size(), 1, 0, cells);
+    for (const auto& [c, i, j, k] : solid_)
+        fine[c].data[i * fine[c].strides[0] + j * fine[c].strides[1] + k * fine[c].strides[2]] =
+            std::numeric_limits<Real>::quiet_NaN();
+    return true;
+}
+
+template bool LinearUpscaler::apply(const FieldView<const float>*, const FieldView<float>*, float*) const;
+template bool LinearUpscaler::apply(const FieldView<const double>*, const FieldView<double>*, double*) const;
+
+}  // namespace pyrecon
