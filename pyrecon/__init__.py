@@ -11,6 +11,8 @@ _HOMES = {
     "InputError": "errors",
     "Progress": "methods.problem",
     "Result": "api.result",
+    "analyse": "api.analysis",
+    "evaluate": "api.evaluate",
     "fit_basis": "api.basis",
     "hosvd": "api.decompose",
     "load_model": "api.loading",
@@ -21,6 +23,7 @@ _HOMES = {
     "train": "api.train",
     "upscale": "api.upscale",
     "write": "files.writing",
+    "write_report": "report.page",
 }
 __all__ = list(_HOMES)
 

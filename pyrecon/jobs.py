@@ -1,12 +1,14 @@
 """One file in, one file out: what the commands share. Jobs hold paths, so they can be sent to other processes."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import xarray as xr
 
+from pyrecon.api.fields import Fields
 from pyrecon.api.names import choose_variables
 from pyrecon.atomic import check_target
 from pyrecon.errors import InputError
@@ -33,6 +35,14 @@ class Input:
     @property
     def name(self) -> str:
         return self.sources[0] + (f" and {len(self.sources) - 1} more" if len(self.sources) > 1 else "")
+
+    @contextmanager
+    def named(self) -> Iterator[None]:
+        """Put the input's name before a refusal of its data."""
+        try:
+            yield
+        except InputError as error:
+            raise InputError(f"{self.name}: {error}") from None
 
     def read(self) -> xr.Dataset:
         # A shell expands a glob with 10 before 2.
@@ -65,12 +75,16 @@ class Output:
 
     def check(self) -> None:
         """Refuse now what would be refused after a long run."""
-        if len({Path(path).expanduser().resolve() for path in self.paths}) < len(self.paths):
-            raise InputError(f"two outputs have the same name ({', '.join(self.paths)}); give each its own")
-        for path in (self.path, *self.members.values()):
-            check_output(path, self.overwrite)
+        check_outputs([self.path, *self.members.values()], self.overwrite)
         if self.report:
             check_report(self.report, self.overwrite)
+
+
+def check_outputs(paths: Sequence[str], overwrite: bool) -> None:
+    if len({Path(path).expanduser().resolve() for path in paths}) < len(paths):
+        raise InputError(f"two outputs have the same name ({', '.join(paths)}); give each its own")
+    for path in paths:
+        check_output(path, overwrite)
 
 
 def check_report(path: str, overwrite: bool) -> None:
@@ -80,20 +94,33 @@ def check_report(path: str, overwrite: bool) -> None:
 
 
 def process_file(
-    operation: Callable[..., "Result"], source: Input, output: Output, **options: Any
+    operation: Callable[..., "Result"], source: Input, output: Output, *, keeps_grid: bool = False, **options: Any
 ) -> tuple["Result", dict[str, Any]]:
-    """Read, call `operation(field, **options)` and write. Returns the result, and its summary ready for JSON."""
+    """Read, call `operation(field, **options)` and write. Returns the result, and its summary ready for JSON.
+
+    An operation that `keeps_grid` has its truth checked before the run.
+    """
     output.check()
     dataset = source.read()
-    variables = choose_variables(dataset)
+    facts = {"input": source.name, "variables": choose_variables(dataset)}
     truth = source.read_truth(output.truth) if output.truth else None
     options |= source.solid_option()
-    try:
+    with source.named():
+        if keeps_grid and truth is not None:
+            Fields.of(dataset).matching(truth)
         result = operation(dataset, **options)
-    except InputError as error:
-        raise InputError(f"{source.name}: {error}") from None
-    summary = {"input": source.name, "variables": variables, **result.summary(), "written": output.paths}
+    summary = {**facts, **result.summary(), "written": output.paths}
     write(output.path, result, overwrite=output.overwrite)
     for member, path in output.members.items():
         write_member(path, result, member, overwrite=output.overwrite)
+    if output.report or truth is not None:
+        from pyrecon.api.analysis import analyse
+
+        analysis = analyse(result, truth)
+        summary |= analysis.errors() if analysis.has_truth else {}
+        if output.report:
+            from pyrecon.report.page import write_report
+
+            title = f"Reconstruction of {Path(source.sources[0]).name}"
+            write_report(output.report, analysis, title=title, facts=facts, overwrite=output.overwrite)
     return result, summary

@@ -8,6 +8,8 @@ from typing import Any
 
 import click
 
+from pyrecon.report.numbers import percent
+
 _FLAGS = {"solid=": "--solid", "axes=": "--axes", "coords=": "--coords", "rank=": "--rank", "max_iter": "--max-iter"}
 
 
@@ -34,7 +36,10 @@ def show(text: object, summary: Mapping[str, Any], as_json: bool) -> None:
         return
     click.echo(in_command_terms(str(text)))
     if "rrmse" in summary:
-        click.echo(f"RRMSE against the truth: {summary['rrmse']:.2%}")
+        click.echo(
+            f"RRMSE against the truth: {percent(summary['rrmse'])} overall, {percent(summary['rrmse_at_gaps'])} at "
+            f"the gaps ({percent(summary['gap_error'])} of the fluctuations there)"
+        )
     if summary.get("written"):
         click.echo(f"Wrote {', '.join(summary['written'])}")
 

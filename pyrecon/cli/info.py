@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 @options.input_options
 @options.json_option
 def command(source: "Input", as_json: bool) -> None:
-    """Show the axes, gaps and solids of a series, as they are understood.
+    """Show the axes, gaps and solids of a series.
 
     \b
     Examples:
@@ -36,10 +36,8 @@ def command(source: "Input", as_json: bool) -> None:
         if not groups:
             raise
     solid = source.solid_option()
-    try:
+    with source.named():
         fields = [_facts(dataset, names, solid) for names in groups]
-    except InputError as error:
-        raise InputError(f"{source.name}: {error}") from None
     others = [str(name) for name in dataset if not any(name in names for names in groups)]
     blocks = [_text(facts) for facts in fields]
     blocks += [f"Passed through: {', '.join(others)}"] if others else []

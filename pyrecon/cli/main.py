@@ -13,6 +13,7 @@ from pyrecon.errors import InputError
 
 # Each is the `command` of the module of its name.
 COMMANDS = [
+    "demo",
     "info",
     "repair",
 ]

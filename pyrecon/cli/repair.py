@@ -49,7 +49,7 @@ def command(source: "Input", output: "Output", model: str | None, as_json: bool,
     operation = pyrecon.repair if model is None else _repair_by_model(model, settings)
     if model is not None:
         settings = {}
-    show(*process_file(operation, source, output, **settings), as_json)
+    show(*process_file(operation, source, output, keeps_grid=True, **settings), as_json)
 
 
 def _repair_by_model(path: str, settings: dict[str, Any]) -> Any:

@@ -1,0 +1,1 @@
+"""A simulated flow to try pyrecon on."""
