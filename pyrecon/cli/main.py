@@ -16,6 +16,7 @@ COMMANDS = [
     "demo",
     "info",
     "repair",
+    "evaluate",
 ]
 
 

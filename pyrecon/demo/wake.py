@@ -14,11 +14,11 @@ _SETTLING_STEPS, _STEPS_A_SNAPSHOT = 7000, 37
 def cylinder_wake(snapshots: int = 80) -> xr.Dataset:
     """u and v as (x, y, time) near the cylinder, in units of its diameter D and the free stream U."""
     x = np.arange(-_UPSTREAM * _DIAMETER, _DOWNSTREAM * _DIAMETER + 2) / _DIAMETER
-    y = (np.arange(-_HALF_HEIGHT * _DIAMETER, _HALF_HEIGHT * _DIAMETER) + 0.5) / _DIAMETER
+    y = np.arange(-_HALF_HEIGHT * _DIAMETER, _HALF_HEIGHT * _DIAMETER + 1) / _DIAMETER
     # A sideways gust behind the body starts the shedding, which symmetry would otherwise delay.
     gust = 0.5 * np.exp(-((x - 1.5) ** 2) - y[:, None] ** 2)
     start = _SPEED * np.stack([np.ones_like(gust), gust])
-    flow = Flow(start, np.hypot(x, y[:, None]) < 0.5, _SPEED * _DIAMETER / REYNOLDS)
+    flow = Flow(start, np.hypot(x, y[:, None]) < 0.52, _SPEED * _DIAMETER / REYNOLDS)
     flow.advance(_SETTLING_STEPS)
     frames = []
     for _ in range(snapshots):

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.colors import ListedColormap
+from matplotlib.colors import ListedColormap, PowerNorm
 
 from pyrecon.api.analysis import Analysis
 from pyrecon.api.fields import Axis
@@ -69,7 +69,9 @@ class Plane:
 
     def draw_size(self, ax: Axes, values: np.ndarray, title: str, quantity: str) -> Axes:
         largest = np.max(values, initial=0, where=np.isfinite(values))
-        return self._draw(ax, values, title, f"{quantity} {self.name}", cmap="magma", vmin=0, vmax=largest or 1)
+        # On a linear scale the few largest values would leave the rest black.
+        norm = PowerNorm(0.5, 0, largest or 1)
+        return self._draw(ax, values, title, f"{quantity} {self.name}", cmap="magma", norm=norm)
 
     def _draw(self, ax: Axes, values: np.ndarray, title: str, quantity: str, **scale: Any) -> Axes:
         mesh = ax.pcolormesh(*self._positions, values.T, shading="nearest", rasterized=True, **scale)

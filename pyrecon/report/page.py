@@ -30,7 +30,7 @@ def write_report(
     """Write one self-contained page. `facts` join its summary, and `curves` are losses by epoch."""
     check_target(path, overwrite)
     analysis = result if isinstance(result, Analysis) else Analysis(result, truth)
-    summary = {**analysis.result.summary(), **(facts or {})}
+    summary = {**(facts or {}), **analysis.result.summary()}
     sections = [
         Section("Summary", tables=[_facts(summary)]),
         _errors(analysis) if analysis.has_truth else _expected_errors(analysis),

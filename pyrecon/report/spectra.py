@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.ticker import LogLocator
 
 from pyrecon.api.analysis import Analysis
 from pyrecon.api.layout import Layout
@@ -61,6 +62,10 @@ def energy_spectrum(analysis: Analysis, along: str = "x", ax: Axes | None = None
         frequencies, energy = periodogram(lines[clear] if clear.any() else lines)
         if (energy > 0).any():
             ax.loglog(frequencies, energy, **style)
+    ax.tick_params(axis="x", which="minor", labelbottom=False)
+    if ax.lines:
+        ax.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if after.shape[1] < 300 else (1,)))
+        ax.xaxis.set_major_formatter("{x:g}")
     step = "snapshot" if along == "t" else "grid step"
     title = f"Energy spectrum along {label(analysis.fields.axes[axis].name)}"
     return finish(ax, title, f"cycles per {step}", "energy density")
