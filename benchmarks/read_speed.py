@@ -1,21 +1,20 @@
 """Time `pyrecon.read` on a folder of PIV text files against a loop over `numpy.loadtxt`.
 
-python benchmarks/read_speed.py [FILES]
+python -m benchmarks.read_speed [LAYOUT ...]
 """
 
 import sys
 import tempfile
-import time
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
+from benchmarks.common import best_time, print_header, print_row
 from pyrecon.files.reading import read
 
-NX, NY = 41, 43
-# Program: the ending, the header, the format of a row, and the delimiter for loadtxt.
+FILES, NX, NY = 2000, 41, 43
+# The ending, the header, the format of a row, and the delimiter for loadtxt.
 LAYOUTS = {
     "Insight": (
         ".vec",
@@ -24,39 +23,38 @@ LAYOUTS = {
         ",",
     ),
     "OpenPIV": (".txt", "# x\ty\tu\tv\tflags", "\t".join(["%.4e"] * 5), None),
+    "savetxt": (".txt", "# x y u v flags", " ".join(["%.18e"] * 5), None),
 }
 
 
-def write_series(folder: Path, count: int, ending: str, header: str, row: str) -> None:
+def write_series(folder: Path, ending: str, header: str, row: str) -> None:
     rng = np.random.default_rng(0)
     y, x = 32.0 * np.mgrid[1 : NY + 1, 1 : NX + 1].reshape(2, -1)
-    for index in range(count):
-        rejected = rng.random(x.size) < 0.1
-        flags = np.where(rejected, -1, 1) if ending == ".vec" else rejected
-        numbers = np.column_stack([x, y, *rng.normal(size=(2, x.size)), flags]).ravel().tolist()
-        (folder / f"run{index}{ending}").write_text(f"{header}\n" + (f"{row}\n" * x.size) % tuple(numbers))
+    rejected = rng.random((4 * x.size, 1)) < 0.1
+    flags = np.where(rejected, -1, 1) if ending == ".vec" else rejected
+    # Formatting takes far longer than reading, so files draw their rows from a stock.
+    numbers = np.column_stack([np.tile(x, 4), np.tile(y, 4), rng.normal(size=(len(flags), 2)), flags])
+    stock = np.array([f"{row}\n" % tuple(values) for values in numbers], object).reshape(4, -1)
+    for index in range(FILES):
+        rows = stock[rng.integers(4, size=x.size), np.arange(x.size)]
+        (folder / f"run{index}{ending}").write_text("".join([f"{header}\n", *rows]))
 
 
 def loadtxt_loop(folder: Path, delimiter: str | None) -> np.ndarray:
     return np.stack([np.loadtxt(path, skiprows=1, delimiter=delimiter) for path in sorted(folder.iterdir())])
 
 
-def seconds(call: Callable[[], object]) -> float:
-    start = time.perf_counter()
-    call()
-    return time.perf_counter() - start
-
-
-def main(count: int) -> None:
-    for program, (ending, header, row, delimiter) in LAYOUTS.items():
+def main(layouts: list[str]) -> None:
+    print_header("Layout", "First `read`, s", "`read`, s", "`loadtxt` loop, s", "Ratio")
+    for layout in layouts:
+        ending, header, row, delimiter = LAYOUTS[layout]
         with tempfile.TemporaryDirectory() as name:
             folder = Path(name)
-            write_series(folder, count, ending, header, row)
-            first = seconds(partial(read, folder))
-            calls = partial(read, folder), partial(loadtxt_loop, folder, delimiter)
-            ours, loop = np.median([[seconds(call) for call in calls] for _ in range(5)], axis=0)
-        print(f"{program}: read {ours:.3f} s (first call {first:.3f} s), loadtxt {loop:.3f} s, {loop / ours:.1f}×")
+            write_series(folder, ending, header, row)
+            first, ours = (best_time(partial(read, folder), repeats) for repeats in (1, 3))
+            loop = best_time(partial(loadtxt_loop, folder, delimiter))
+        print_row(layout, first, ours, loop, loop / ours)
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if len(sys.argv) > 1 else 2000)
+    main(sys.argv[1:] or list(LAYOUTS))

@@ -42,7 +42,7 @@ class Fields:
         count, layout = series.shape[0], series.layout
         names = ["value"] if count == 1 else list("uvw"[:count]) if count <= 3 else series.names
         components = [
-            part.astype(series.dtype).filled(np.nan) if isinstance(part, np.ma.MaskedArray) else part
+            np.ma.filled(part.astype(series.dtype), np.nan) if isinstance(part, np.ma.MaskedArray) else part
             for part in series.components
         ]
         return cls(components, names, [""] * count, [Axis(letter) for letter in layout.inner[1:]], [], layout.letters)

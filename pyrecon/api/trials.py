@@ -109,7 +109,7 @@ class Bench:
 
     def _options(self, trial: Trial, part: Sequence[slice]) -> dict[str, Any]:
         letters = self._letters[1:]
-        options = {
+        options: dict[str, Any] = {
             "method": trial.method,
             "axes": self._letters,
             "coords": {letter: at[kept] for letter, at, kept in zip(letters, self._grid.axes, part, strict=True)},

@@ -15,7 +15,10 @@ class WholeNumbers(click.ParamType):
     name = "N[,N...]"
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> int | tuple[int, ...]:
-        numbers = tuple(click.INT.convert(part, param, ctx) for part in str(value).split(","))
+        try:
+            numbers = tuple(map(int, str(value).split(",")))
+        except ValueError:
+            self.fail(f"{value!r} is not a whole number, or several with commas between", param, ctx)
         return numbers[0] if len(numbers) == 1 else numbers
 
 

@@ -49,6 +49,11 @@ def point_out_zeros(where: str, dataset: xr.Dataset, names: Sequence[str]) -> No
     zeros = xr.Variable(grid.dims, all_equal(_on_grid_of(sample, names, names[0]), 0))
     if "solid" in sample and sample["solid"].dtype == bool:
         zeros = zeros & ~sample["solid"].variable
+    if len(names) == 1:
+        # Rounded values hit zero by chance, about as often as they hit the values next to it.
+        sizes = np.abs(sample[names[0]].values)
+        if zeros.values.sum() <= 2 * np.count_nonzero(sizes == sizes.min(initial=np.inf, where=sizes > 0)):
+            return
     if (share := float(zeros.values.mean())) >= _SUSPICIOUS_ZERO_SHARE:
         point_out(
             where,

@@ -39,9 +39,9 @@ def study_lines(scores: pd.DataFrame, ax: Axes | None = None) -> Axes:
     colours = dict(zip(scores["rank"].fillna(0).unique(), cycle(COLOURS)))
     for name, runs in scores.groupby([_variant(row) for row in scores.itertuples()], sort=False):
         first = runs.iloc[0]
-        style = {"linestyle": "--" if str(first["init"]) == "zeros" else "-", "marker": "s" if "hosvd" in name else "o"}
+        style = ("s" if first["method"] == "hosvd" else "o") + ("--" if str(first["init"]) == "zeros" else "-")
         colour = colours[runs["rank"].fillna(0).iloc[0]]
-        ax.plot([_amount(row) for row in runs.itertuples()], 100 * runs["rrmse"], color=colour, label=name, **style)
+        ax.plot([_amount(row) for row in runs.itertuples()], 100 * runs["rrmse"], style, color=colour, label=name)
     ax.set_ylim(bottom=0)
     is_coarse = scores["damage"].iloc[0] == "coarse"
     finish(ax, "Superresolution" if is_coarse else "Repair", "points kept" if is_coarse else "gaps", "RRMSE [%]")
@@ -109,7 +109,7 @@ def _cases(scores: pd.DataFrame) -> list[pd.DataFrame]:
 
 
 def _notes(scores: pd.DataFrame) -> list[str]:
-    return [f"{_case(row)}, {_variant(row)}: {row.note}" for row in scores.itertuples() if row.note]
+    return [f"{_case(row)}; {_variant(row)}: {row.note}" for row in scores.itertuples() if row.note]
 
 
 def _case(row: Any) -> str:

@@ -1,6 +1,5 @@
 """The fast way through a long series of text files that all have the first one's layout."""
 
-import os
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -13,6 +12,7 @@ from pyrecon.files.sources import format_of
 from pyrecon.files.text.gridding import find_grid, to_dataset
 from pyrecon.files.text.reader import parse_text
 from pyrecon.files.text.table import TIME_IN_HEADER, Table
+from pyrecon.kernels.runtime import thread_count
 
 # With fewer files, loading the compiled scanner takes longer than it saves.
 FEWEST_FILES = 64
@@ -62,8 +62,7 @@ def read_long_series(paths: list[Path]) -> xr.Dataset | None:
         delimiter = ord(table.delimiter or " ")
         return scan_files(text, delimiter, expected, slots, grid.cells, values, begin, len(bodies) // 2)
 
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    with ThreadPoolExecutor(min(cores or 1, 8)) as pool:
+    with ThreadPoolExecutor(min(thread_count(), 8)) as pool:
         try:
             if not all(pool.map(scan_batch, range(0, len(paths), batch))):
                 return None

@@ -28,7 +28,7 @@ def read_text(path: Path) -> xr.Dataset:
 
 def parse_text(path: Path) -> Table | np.ndarray:
     require_memory(_MEMORY_PER_BYTE_OF_TEXT * path.stat().st_size)
-    text = path.read_text(encoding="utf-8-sig", errors="replace")
+    text = path.read_text(encoding="utf-8-sig", errors="replace").replace("−", "-")
     if "\0" in text:
         raise InputError("it is binary or UTF-16, not UTF-8 text; export it as ASCII or UTF-8")
     return parse_tecplot(text) if is_tecplot(text) else parse_delimited(path, text.split("\n"))

@@ -1,4 +1,6 @@
-"""A compiled scanner of decimal numbers that frees the GIL. It gives up on whatever it cannot convert exactly."""
+"""A compiled scanner of decimal numbers that frees the GIL. It gives up on whatever is not a plain number."""
+
+from fractions import Fraction
 
 import numba
 import numpy as np
@@ -8,6 +10,14 @@ _LOWER_CASE = 32
 # Up to here integers and powers of ten are exact doubles, so one product or quotient is correctly rounded.
 _EXACT_INTEGER = np.uint64(2**53)
 _POWERS_OF_TEN = np.array([float(10**power) for power in range(23)])
+# Longer numbers, such as numpy.savetxt's 19 digits, are scaled by powers of ten held as two doubles each.
+_WIDEST_EXPONENT = 99
+_WIDE_POWERS = np.array(
+    [
+        (float(power), float(power - Fraction(float(power))))
+        for power in (Fraction(10) ** exponent for exponent in range(-_WIDEST_EXPONENT, _WIDEST_EXPONENT + 1))
+    ]
+)
 # Unsigned indices spare Numba its test for negative ones.
 _ONE, _TEN = np.uint64(1), np.uint64(10)
 
@@ -20,6 +30,25 @@ def _digits(text: np.ndarray, at: np.uint64, number: np.uint64) -> tuple[np.uint
         at += _ONE
         digit = np.uint64(text[at]) - np.uint64(_ZERO)
     return at, number
+
+
+@numba.njit(inline="always")
+def _halves(value: float) -> tuple[float, float]:
+    """Two parts of 26 bits, whose products are exact (Veltkamp's split)."""
+    spread = value * (2.0**27 + 1)
+    high = spread - (spread - value)
+    return high, value - high
+
+
+@numba.njit(inline="always")
+def _scaled(mantissa: np.uint64, exponent: np.int64) -> float:
+    """mantissa × 10^exponent, carried to about 95 bits and rounded once."""
+    low_bits = mantissa & np.uint64(2047) if mantissa > _EXACT_INTEGER else np.uint64(0)
+    high, low = float(mantissa - low_bits), float(low_bits)
+    power, correction = _WIDE_POWERS[exponent + _WIDEST_EXPONENT, 0], _WIDE_POWERS[exponent + _WIDEST_EXPONENT, 1]
+    (a, b), (c, d), product = _halves(high), _halves(power), high * power
+    lost = ((a * c - product) + a * d + b * c) + b * d
+    return product + (lost + high * correction + low * power)
 
 
 @numba.njit(nogil=True, cache=True, error_model="numpy")
@@ -45,16 +74,20 @@ def scan_files(
             for column in range(len(slots)):
                 while text[at] == _SPACE:
                     at += _ONE
-                is_negative = text[at] == _MINUS
+                cell, is_negative = at, text[at] == _MINUS
                 at += np.uint64(is_negative)
                 start = at
                 at, mantissa = _digits(text, at, np.uint64(0))
                 count, exponent = np.int64(at - start), np.int64(0)
+                first = start
                 if text[at] == _POINT or text[at] == decimal_mark:
                     start = at + _ONE
                     at, mantissa = _digits(text, start, mantissa)
                     exponent = -np.int64(at - start)
                     count -= exponent
+                while count > 19 and text[first] in (_ZERO, _POINT, decimal_mark):  # leading zeros cannot overflow
+                    count -= text[first] == _ZERO
+                    first += _ONE
                 if text[at] | _LOWER_CASE == _E:
                     sign = text[at + _ONE]
                     start = at + _ONE + np.uint64(sign in (_MINUS, _PLUS))
@@ -65,6 +98,10 @@ def scan_files(
                 if 0 < count < 20 and mantissa <= _EXACT_INTEGER and -23 < exponent < 23:
                     value, scale = float(np.int64(mantissa)), _POWERS_OF_TEN[np.uint64(abs(exponent))]
                     value = (value / scale if exponent < 0 else value * scale) * (1.0 - 2.0 * is_negative)
+                elif 0 < count < 20 and abs(exponent) <= _WIDEST_EXPONENT:
+                    value = _scaled(mantissa, exponent) * (1.0 - 2.0 * is_negative)
+                elif at == cell and delimiter != _SPACE and (text[at] == delimiter or text[at] in (_NEWLINE, _RETURN)):
+                    value = np.nan  # an empty cell
                 elif count == 0:
                     for letter in (_N, _A, _N):
                         if text[at] | _LOWER_CASE != letter:
