@@ -24,5 +24,6 @@ void bind_repair(py::module_& module);
 void bind_local_model(py::module_& module);
 void bind_upscaling(py::module_& module);
 void bind_models(py::module_& module);
+void bind_text(py::module_& module);
 
 }  // namespace pyrecon::python

@@ -5,4 +5,5 @@ PYBIND11_MODULE(_pyrecon, module) {
     pyrecon::python::bind_local_model(module);
     pyrecon::python::bind_upscaling(module);
     pyrecon::python::bind_models(module);
+    pyrecon::python::bind_text(module);
 }

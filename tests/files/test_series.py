@@ -1,3 +1,5 @@
+import sys
+
 import numpy as np
 import pytest
 import xarray as xr
@@ -61,9 +63,11 @@ def test_the_scanner_converts_exactly_or_gives_up(text_file, monkeypatch):
     rng = np.random.default_rng(0)
     numbers = rng.normal(size=60) * 10.0 ** rng.integers(-6, 6, 60)
     texts = ["NaN", "-0", ".5", "7.", *(form % n for n in numbers for form in ("%.4e", "%f", "%.14G"))]
+    if sys.platform == "linux":  # elsewhere the C++ library may lack the conversion of long numbers
+        texts += ["1e-300", *(f"{n:.18e}" for n in numbers), *map(str, numbers)]
     paths = [text_file(snapshot(text), f"{index}.txt") for index, text in enumerate(texts)]
     assert_array_equal(long_series.read_long_series(paths).u[0, 0], [float(text) for text in texts])
-    assert long_series.read_long_series([paths[1], text_file(snapshot("0.12345678901234567890"))]) is None
+    assert long_series.read_long_series([paths[1], text_file(snapshot("1e999"))]) is None
 
 
 def test_netcdf_files_join_along_their_time(tmp_path, flow):

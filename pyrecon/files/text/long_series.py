@@ -14,9 +14,9 @@ from pyrecon.files.text.reader import parse_text
 from pyrecon.files.text.table import TIME_IN_HEADER, Table
 from pyrecon.kernels.runtime import thread_count
 
-# With fewer files, loading the compiled scanner takes longer than it saves.
-FEWEST_FILES = 64
-_BATCH_BYTES = 2**20
+# With fewer files, parsing the first one twice, when the others turn out to be unlike it, costs more than is saved.
+FEWEST_FILES = 8
+_FILES_A_TASK = 16
 
 
 def read_long_series(paths: list[Path]) -> xr.Dataset | None:
@@ -35,18 +35,17 @@ def read_long_series(paths: list[Path]) -> xr.Dataset | None:
         require_memory(8 * len(names) * len(paths) * cell_count)
         first = paths[0].read_bytes()
 
-    from pyrecon.files.text.scanner import scan_files
+    from _pyrecon import scan_rows
 
     values = np.empty((len(names), len(paths), cell_count))
     expected = np.column_stack(list(table.columns.values()))
     slots = np.array([names.index(name) if name in names else -1 for name in table.columns])
     outline = _outline(_header(first, table.header_lines))
     times = np.zeros(len(paths))
-    batch, too_long = _BATCH_BYTES // len(first) + 1, 2 * len(first) + 4096
+    delimiter, too_long = table.delimiter or " ", 2 * len(first) + 4096
 
     def scan_batch(begin: int) -> bool:
-        bodies = []
-        for index, path in enumerate(paths[begin : begin + batch], begin):
+        for index, path in enumerate(paths[begin : begin + _FILES_A_TASK], begin):
             with path.open("rb", buffering=0) as stream:
                 content = stream.read(too_long)
             header = _header(content, table.header_lines)
@@ -57,14 +56,13 @@ def read_long_series(paths: list[Path]) -> xr.Dataset | None:
                 if stamp is None:
                     return False
                 times[index] = float(stamp[1])
-            bodies += [memoryview(content)[len(header) :], memoryview(b"\n\0")]
-        text = np.frombuffer(b"".join(bodies), np.uint8)
-        delimiter = ord(table.delimiter or " ")
-        return scan_files(text, delimiter, expected, slots, grid.cells, values, begin, len(bodies) // 2)
+            if not scan_rows(content, len(header), delimiter, expected, slots, grid.cells, values, index):
+                return False
+        return True
 
     with ThreadPoolExecutor(min(thread_count(), 8)) as pool:
         try:
-            if not all(pool.map(scan_batch, range(0, len(paths), batch))):
+            if not all(pool.map(scan_batch, range(0, len(paths), _FILES_A_TASK))):
                 return None
         except OSError:
             return None
