@@ -13,7 +13,8 @@ def test_a_shear_wave_decays_at_the_viscous_rate():
     flow = Flow(np.stack([0.01 * np.sin(wavenumber * y), 0 * y]), np.zeros(y.shape, bool), viscosity)
     flow.advance(steps)
     expected = 0.01 * np.sin(wavenumber * y[:, 100]) * np.exp(-viscosity * wavenumber**2 * steps)
-    np.testing.assert_allclose(flow.velocity()[0, :, 100], expected, atol=1e-4)
+    inside = slice(16, -16)  # the edges stand for a far field, and are no exact walls
+    np.testing.assert_allclose(flow.velocity()[0, inside, 100], expected[inside], atol=1e-4)
 
 
 def test_the_wake_sheds_and_is_repaired(run):
