@@ -3,10 +3,9 @@
 #include <cstdint>
 
 #include "kernels/grid.hpp"
+#include "kernels/point_state.hpp"
 
 namespace pyrecon {
-
-enum PointState : std::uint8_t { kGap = 0, kMeasured = 1, kSolid = 2 };
 
 // A value as a weighted sum of measured points.
 struct Stencil {

@@ -32,6 +32,11 @@ FillPlan::FillPlan(const Grid& grid, FillRule rule)
     }
 }
 
+void FillPlan::reserve() {
+    gaps_.reserve(state_.size());
+    terms_.reserve(state_.size() * 2 * grid_.dims);
+}
+
 bool FillPlan::set_mask(const std::uint8_t* state) {
     if (std::equal(state_.begin(), state_.end(), state)) return solvable_;
     std::copy_n(state, state_.size(), state_.begin());

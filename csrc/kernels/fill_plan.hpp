@@ -13,6 +13,9 @@ class FillPlan {
 public:
     FillPlan(const Grid& grid, FillRule rule);
 
+    // Makes room for any mask, so that set_mask never allocates.
+    void reserve();
+
     // `state` holds a PointState per grid point. The same mask as last time costs one comparison.
     // Returns false if there are gaps but nothing is measured.
     bool set_mask(const std::uint8_t* state);

@@ -9,7 +9,8 @@ namespace pyrecon {
 // The widest vectors that this CPU has, in bytes.
 inline int widest_vectors() {
 #ifdef __x86_64__
-    if (__builtin_cpu_supports("avx512f")) return 64;
+    if (__builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl"))
+        return 64;
     if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) return 32;
 #endif
     return 16;

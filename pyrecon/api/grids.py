@@ -9,13 +9,13 @@ from pyrecon.api.series import Series
 from pyrecon.errors import InputError
 from pyrecon.methods.problem import Grid
 
-_JITTER = 0.02  # of a step: coordinates this close to an even line were rounded when they were written
+JITTER = 0.02  # of a step: coordinates this close to an even line were rounded when they were written
 
 
 def make_grid(series: Series, coords: Any = None, periodic: str | Iterable[str] | None = None) -> Grid:
     letters = series.layout.inner[1:]
     lengths = dict(zip(letters, series.shape[1:], strict=True))
-    given = series.coordinates() | _by_letter(series, coords)
+    given = series.coordinates() | coordinates_by_letter(series, coords)
     known = {letter: _increasing(given[letter], lengths[letter], letter) for letter in letters if letter in given}
     # A space axis without coordinates is taken to be as fine as the others.
     steps = [np.median(np.diff(at)) for letter, at in known.items() if letter != "t" and len(at) > 1]
@@ -28,7 +28,7 @@ def make_grid(series: Series, coords: Any = None, periodic: str | Iterable[str] 
     return Grid(axes, tuple(letter in wrapping for letter in letters))
 
 
-def _by_letter(series: Series, coords: Any) -> dict[str, Any]:
+def coordinates_by_letter(series: Series, coords: Any) -> dict[str, Any]:
     if coords is None:
         return {}
     if not isinstance(coords, Mapping):
@@ -56,4 +56,4 @@ def _increasing(coordinate: Any, length: int, letter: str) -> np.ndarray:
     if not np.isfinite(at).all() or (np.diff(at) <= 0).any():
         raise InputError(f"the {letter} coordinates must rise or fall steadily; sort them and drop repeats and NaN")
     even = np.linspace(0, at[-1], length)
-    return even if np.abs(at - even).max() <= _JITTER * at[-1] / max(length - 1, 1) + rounding else at
+    return even if np.abs(at - even).max() <= JITTER * at[-1] / max(length - 1, 1) + rounding else at

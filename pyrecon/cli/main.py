@@ -17,6 +17,7 @@ COMMANDS = [
     "info",
     "repair",
     "evaluate",
+    "cmake-dir",
 ]
 
 

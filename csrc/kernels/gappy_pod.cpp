@@ -1,0 +1,191 @@
+#include "kernels/gappy_pod.hpp"
+
+#include <limits>
+
+namespace pyrecon {
+namespace {
+
+constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
+constexpr Index kValuesPerPart = 4096, kMostParts = 64;
+// Rounding is amplified by about this much before single precision gives way to double.
+constexpr double kMostAmplification = 300;
+// The validated noise counts as this many measurements when a snapshot's own residual rescales it.
+constexpr double kPriorMeasurements = 10;
+
+template <class Stored, class Real>
+BasisPasses passes_for([[maybe_unused]] int vector_bytes) {
+#ifdef PYRECON_X86
+    if (vector_bytes >= 64) return basis_passes<64, Stored, Real>();
+    if (vector_bytes >= 32) return basis_passes<32, Stored, Real>();
+#endif
+    return basis_passes<16, Stored, Real>();
+}
+
+// Four sums at once, so that each addition need not wait for the one before.
+double dot(const double* left, const double* right, Index count) {
+    double sums[4] = {};
+    Index i = 0;
+    for (; i + 4 <= count; i += 4)
+        for (int n = 0; n < 4; ++n) sums[n] += left[i + n] * right[i + n];
+    for (; i < count; ++i) sums[0] += left[i] * right[i];
+    return (sums[0] + sums[1]) + (sums[2] + sums[3]);
+}
+
+// In a patch, neighbours share their residual and so count as fewer measurements; scattered ones each count.
+// The mask's correlation between neighbours tells the two apart.
+double coupling_of(const StretchSums& mask, double in_patches) {
+    if (mask.measured == 0 || mask.gaps == 0) return 1;
+    const double edges_if_scattered = 2.0 * mask.measured * mask.gaps / (mask.measured + mask.gaps);
+    const double correlation = std::max(1 - mask.edges / edges_if_scattered, 0.0);
+    return 1 + (in_patches - 1) * correlation * correlation;
+}
+
+}  // namespace
+
+GappyPod::GappyPod(const Basis& basis, ThreadTeam& team, int vector_bytes)
+    : basis_(basis), team_(team), vector_bytes_(std::min(vector_bytes, widest_vectors())), rank_(basis.rank),
+      state_(basis.mean.size()), scratch_(team.size(), AlignedZeros<double>((rank_ + kSpareModes) * kPanelPitch)),
+      diagonal_(rank_), inverse_((rank_ + kSpareModes) * rank_), coefficients_(rank_),
+      spreads_(state_.size()) {
+    const Index blocks = (basis.points + kBasisBlock - 1) / kBasisBlock;
+    const Index count = std::clamp<Index>(basis.points / kValuesPerPart, 1, kMostParts);
+    for (Index c = 0; c < basis.components; ++c)
+        for (Index n = 0; n < count; ++n) {
+            const Index start = blocks * n / count * kBasisBlock, first = c * basis.points + start;
+            const Index end = std::min(blocks * (n + 1) / count * kBasisBlock, basis.points);
+            parts_.push_back({{end - start, rank_, basis.modes_at(c, start), &basis.mean[first], basis.noise[c],
+                               &state_[first]}, first, {}});
+        }
+    projections_.resize(parts_.size() * rank_);
+    grams_.resize(parts_.size() * rank_ * rank_);
+    use_precision(false);
+}
+
+template <class Pass>
+void GappyPod::for_each_part(Pass pass) {
+    team_.run(parts_.size(), [&](Index index, int member) { pass(parts_[index], index, scratch_[member].data()); });
+}
+
+StretchSums GappyPod::total() const {
+    StretchSums all{};
+    for (const Part& part : parts_) {
+        all.measured += part.sums.measured;
+        all.gaps += part.sums.gaps;
+        all.edges += part.sums.edges;
+        all.mask_changed |= part.sums.mask_changed;
+        all.fluctuation += part.sums.fluctuation;
+        all.residual += part.sums.residual;
+    }
+    return all;
+}
+
+void GappyPod::use_precision(bool single) {
+    single_ = single;
+    passes_ = single                      ? passes_for<float, float>(vector_bytes_)
+              : basis_.single_precision() ? passes_for<float, double>(vector_bytes_)
+                                          : passes_for<double, double>(vector_bytes_);
+}
+
+void GappyPod::project(const double* values, const std::uint8_t* solid) {
+    for_each_part([&](Part& part, Index index, void* scratch) {
+        passes_.project(part.stretch, values + part.first, solid + part.first, scratch, &projections_[index * rank_],
+                        part.sums);
+    });
+}
+
+// Returns whether single precision is enough for this mask.
+bool GappyPod::factorise() {
+    const Index n = rank_;
+    for_each_part([&](Part& part, Index index, void* scratch) {
+        passes_.gram(part.stretch, scratch, &grams_[index * n * n]);
+    });
+    double* factor = grams_.data();
+    for (std::size_t part = 1; part < parts_.size(); ++part)
+        for (Index i = 0; i < n * n; ++i) factor[i] += grams_[part * n * n + i];
+    coupling_ = coupling_of(total(), basis_.coupling);
+    for (Index i = 0; i < n; ++i) {
+        double* row = factor + i * n;
+        for (Index j = 0; j < i; ++j) row[j] = (row[j] / coupling_ - dot(row, factor + j * n, j)) * inverse_[j * n + j];
+        // The prior keeps every pivot above 1. Rounding must not undo that, even where it outweighs the prior.
+        diagonal_[i] = 1 + row[i] / coupling_ * (1 + 1e-14);
+        const double reciprocal = 1 / std::sqrt(std::max(diagonal_[i] - dot(row, row, i), 1.0));
+        double* inverse_row = &inverse_[i * n];
+        std::fill_n(inverse_row, i, 0.0);
+        inverse_row[i] = reciprocal;
+        for (Index k = 0; k < i; ++k) {
+            const double weight = row[k] * reciprocal;
+            for (Index j = 0; j <= k; ++j) inverse_row[j] -= weight * inverse_[k * n + j];
+        }
+        for (Index j = 0; single_ && j <= i; ++j)
+            if (!(diagonal_[j] * inverse_row[j] * inverse_row[j] < kMostAmplification)) return false;
+    }
+    return true;
+}
+
+// Finds the coefficients, and returns the sum of their squares.
+double GappyPod::solve() {
+    double* projection = projections_.data();
+    for (std::size_t part = 1; part < parts_.size(); ++part)
+        for (Index i = 0; i < rank_; ++i) projection[i] += projections_[part * rank_ + i];
+    std::fill(coefficients_.begin(), coefficients_.end(), 0.0);
+    for (Index i = 0; i < rank_; ++i) {
+        const double* row = &inverse_[i * rank_];
+        const double halfway = dot(row, projection, i + 1) / coupling_;
+        for (Index j = 0; j <= i; ++j) coefficients_[j] += halfway * row[j];
+    }
+    return dot(coefficients_.data(), coefficients_.data(), rank_);
+}
+
+std::optional<PodFit> GappyPod::repair(double* values, const std::uint8_t* solid, double* denoised,
+                                       bool single_suffices) {
+    const bool single_asked = single_suffices && basis_.single_precision();
+    project(values, solid);
+    const bool reused = factorised_ && single_asked == single_asked_ && !total().mask_changed;
+    if (!reused) {
+        const bool projected_in_single = single_;
+        use_precision(single_asked);
+        if (!factorise()) {
+            use_precision(false);
+            factorise();
+        }
+        if (single_ != projected_in_single) project(values, solid);
+        single_asked_ = single_asked;
+        factorised_ = true;
+        spreads_known_ = false;
+    }
+    if (!std::isfinite(total().fluctuation)) return std::nullopt;
+    const double prior_cost = solve();
+    for_each_part([&](Part& part, Index, void* scratch) {
+        passes_.expand(part.stretch, coefficients_.data(), scratch, values + part.first,
+                       denoised ? denoised + part.first : nullptr, part.sums);
+    });
+    const StretchSums sums = total();
+    // For snapshots like the training ones, each measurement adds 1 to this on average.
+    const double cost = sums.residual + prior_cost;
+    if (!std::isfinite(cost)) return std::nullopt;
+    spread_scale_ = std::sqrt((kPriorMeasurements + cost) / (kPriorMeasurements + sums.measured));
+    if (sums.measured == 0) return PodFit{0, sums.gaps, kNan, kNan, reused};
+    const double misfit = sums.fluctuation > 0 ? std::sqrt(sums.residual / sums.fluctuation) : 0;
+    return PodFit{sums.measured, sums.gaps, misfit, std::sqrt(cost / sums.measured), reused};
+}
+
+void GappyPod::uncertainty(double* deviations) {
+    for_each_part([&](Part& part, Index, void* scratch) {
+        const BasisStretch stretch = part.stretch;
+        double* spreads = &spreads_[part.first];
+        if (!spreads_known_) {
+            std::fill_n(spreads, stretch.count, 0.0);
+            passes_.leverage(stretch, inverse_.data(), scratch, spreads);
+            const double* residual = &basis_.residual[part.first];
+            constexpr double kKept[] = {1, 0, kNan};  // by PointState
+            for (Index i = 0; i < stretch.count; ++i)
+                spreads[i] = kKept[stretch.state[i]] *
+                             std::sqrt(residual[i] * residual[i] + stretch.noise * stretch.noise * spreads[i]);
+        }
+        const double scale = spread_scale_;
+        for (Index i = 0; i < stretch.count; ++i) deviations[part.first + i] = scale * spreads[i];
+    });
+    spreads_known_ = true;
+}
+
+}  // namespace pyrecon

@@ -1,0 +1,79 @@
+#include "library/model.hpp"
+
+#include "library/basis_plan.hpp"
+#include "library/upscaling_plans.hpp"
+
+namespace pyrecon::library {
+namespace {
+
+// `shape` is (component, *space). Coordinates are stored where the training data had them.
+FieldGrid stored_grid(const ModelFile& file, const std::vector<Index>& shape) {
+    if (shape.size() < 2 || shape.size() > 4 || shape[0] < 1 || shape[0] > std::numeric_limits<int>::max())
+        throw std::invalid_argument("its grid has an impossible shape");
+    pyrecon_grid grid{static_cast<int>(shape[0]), static_cast<int>(shape.size()) - 1, {}, {}};
+    for (int a = 0; a < grid.axes; ++a) {
+        const std::string name = "coordinates_" + std::to_string(a);
+        grid.shape[a] = shape[a + 1];
+        if (file.has(name)) grid.coordinates[a] = file.values<double>(name, {grid.shape[a]});
+    }
+    try {
+        return FieldGrid(grid);
+    } catch (const Failure& failure) {
+        throw std::invalid_argument(failure.what());
+    }
+}
+
+Model basis_model(const ModelFile& file) {
+    const std::vector<Index>& shape = file.array("mean").shape;
+    const FieldGrid grid = stored_grid(file, shape);
+    const StoredArray& modes = file.array("modes");
+    const Index rank = modes.shape.empty() ? 0 : modes.shape[0];
+    std::vector<Index> modes_shape = shape;
+    modes_shape.insert(modes_shape.begin(), rank);
+    BasisArrays arrays{grid.components(),
+                       grid.points(),
+                       rank,
+                       {},
+                       file.values<double>("variances", {rank}),
+                       file.values<double>("noise", {shape[0]}),
+                       file.values<double>("mean", shape),
+                       file.values<double>("residual", shape),
+                       *file.values<double>("coupling", {})};
+    if (modes.type == "f4") arrays.modes = file.values<float>("modes", modes_shape);
+    else arrays.modes = file.values<double>("modes", modes_shape);
+    const auto basis = std::make_shared<const Basis>(arrays);
+    return {file.kind(), grid, [=](int threads) { return std::make_unique<BasisPlan>(basis, grid, threads); }};
+}
+
+Model upscaling_model(const ModelFile& file) {
+    LinearUpscalerArrays arrays;
+    file.read("grid", arrays.grid);
+    file.read("sources", arrays.sources);
+    file.read("solid", arrays.solid);
+    file.read("scale", arrays.scale);
+    file.read("centre", arrays.centre);
+    file.read("taps", arrays.taps);
+    file.read("groups", arrays.groups);
+    file.read("weights", arrays.weights);
+    file.read("encoder", arrays.encoder);
+    file.read("local", arrays.local);
+    std::vector<float> relative_std;
+    file.read("std", relative_std);
+    const auto model = std::make_shared<const UpscalingModel>(std::move(arrays), relative_std);
+    const LinearUpscaler& upscaler = model->upscaler;
+    std::vector<Index> shape{upscaler.components()};
+    shape.insert(shape.end(), upscaler.coarse_shape().begin(), upscaler.coarse_shape().begin() + upscaler.dims());
+    const FieldGrid grid = stored_grid(file, shape);
+    return {file.kind(), grid, [=](int threads) { return std::make_unique<LearnedPlan>(model, grid, threads); }};
+}
+
+}  // namespace
+
+Model interpret(const ModelFile& file) {
+    if (file.kind() == "basis") return basis_model(file);
+    if (file.kind() == "linear_upscaler") return upscaling_model(file);
+    throw Failure(PYRECON_UNSUPPORTED_MODEL, "libpyrecon cannot run a model of kind '" + file.kind() +
+                                                 "'; `pyrecon train --method linear` gives one that it can");
+}
+
+}  // namespace pyrecon::library
