@@ -27,6 +27,7 @@ def time_command(arguments: str, folder: Path) -> tuple[float, float]:
     """With empty caches of compiled code, and then again."""
     with tempfile.TemporaryDirectory() as cache:
         environment = {**os.environ, "NUMBA_CACHE_DIR": f"{cache}/numba", "JAX_COMPILATION_CACHE_DIR": f"{cache}/jax"}
+        environment.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package has its bytecode
         command = [sys.executable, *shlex.split(arguments)]
 
         def run() -> None:

@@ -1,5 +1,7 @@
 """The `pyrecon` command. Command modules import nothing heavy at their top, so that help appears at once."""
 
+import atexit
+import gc
 import os
 import warnings
 from importlib import import_module
@@ -51,6 +53,9 @@ def main() -> None:
       pyrecon repair run3/ -o run3.nc --report run3.html
     """
     _keep_compiled_code()
+    # Searching the libraries' objects for cycles, during their import and at exit, would take a third of a short run.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
 
 
 def _keep_compiled_code() -> None:

@@ -33,7 +33,7 @@ class Picture:
     @classmethod
     def of(cls, plot: Callable[..., Axes], *arguments: object, height: float = 3.3) -> "Picture":
         """Draw `plot(*arguments, ax=...)` without pyplot, which would need a display and keep the figure."""
-        figure = Figure(figsize=(_WIDTH, height), layout="constrained")
+        figure = Figure(figsize=(_WIDTH, height), layout="compressed")
         ax = plot(*arguments, ax=figure.add_subplot())
         stream = io.BytesIO()
         figure.savefig(stream, format="png", dpi=_DOTS_PER_INCH)
