@@ -10,14 +10,20 @@ import click
 
 from pyrecon.report.numbers import percent
 
-_FLAGS = {"solid=": "--solid", "axes=": "--axes", "coords=": "--coords", "rank=": "--rank", "max_iter": "--max-iter"}
+_FLAGS = {
+    **{f"{name}=": f"--{name}" for name in ("solid", "axes", "coords", "rank", "periodic")},
+    "solid=False": "--no-solid",
+    "outliers=True": "--outliers",
+    "max_iter": "--max-iter",
+    "np.where(np.isinf(a), np.nan, a)": "--missing inf --missing -inf",
+}
 
 
 def in_command_terms(message: str) -> str:
     """The library's advice names Python arguments; here the user needs the options."""
     for argument, flag in _FLAGS.items():
         if flag not in message:
-            message = re.sub(rf"(?<![\w/]){argument}(?=[\s,;)]|$)", flag, message)
+            message = re.sub(rf"(?<![\w/]){re.escape(argument)}(?=[\s,;)]|$)", flag, message)
     return message
 
 

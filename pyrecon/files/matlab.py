@@ -81,7 +81,15 @@ def _flatten(members: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, A
         if isinstance(value, np.ndarray) and value.dtype.names and value.size == 1:
             yield from _flatten({field: value[field].item() for field in value.dtype.names}, f"{prefix}{name}/")
         else:
-            yield prefix + name, value
+            yield prefix + name, np.stack(list(value.flat), axis=-1) if _is_cell_series(value) else value
+
+
+def _is_cell_series(value: Any) -> bool:
+    """A row or column of cells with one snapshot each, as PIVlab exports."""
+    if not isinstance(value, np.ndarray) or value.dtype != object or not value.size or value.squeeze().ndim > 1:
+        return False
+    shapes = {cell.shape if isinstance(cell, np.ndarray) and cell.dtype.kind in "biuf" else () for cell in value.flat}
+    return len(shapes) == 1 and min(shapes.pop(), default=0) > 1
 
 
 def _read_v73(path: Path) -> tuple[dict[str, np.ndarray], str | None]:

@@ -76,3 +76,20 @@ def test_a_refusal_is_one_line_and_changes_nothing(run, wave, line, cause):
     assert cause in outcome.stderr
     assert outcome.stderr.count("\n") == 1
     assert {path: path.read_bytes() for path in Path().glob("*.*") if path.is_file()} == before
+
+
+def test_the_advice_for_infinities_works(run):
+    np.save("in.npy", np.where(np.eye(5), -np.inf, 2.0))
+    line = "repair in.npy -o out.npy --method linear"
+    advice = run(line, succeeds=False).stderr.partition("use ")[2]
+    run(f"{line} {advice}")
+    assert_allclose(np.load("out.npy"), 2)
+
+
+def test_a_saved_basis_repairs_and_gives_its_uncertainty(run, wave):
+    truth, gappy = wave
+    basis = pyrecon.fit_basis(truth, rank=2)
+    basis.save("wave.basis")
+    assert run("repair gappy.nc --model wave.basis -o out.nc --std std.nc --truth truth.nc --json")["gap_error"] < 0.01
+    assert_allclose(xr.load_dataset("std.nc").v, basis.repair(gappy).std.v)
+    assert "--rank" in run("repair gappy.nc --model wave.basis --rank 3 -o b.nc", succeeds=False).stderr

@@ -133,3 +133,15 @@ def test_solid_masks(tmp_path, flow):
     for spec, cause in (("a.nc", "FILE:VAR"), ("a.nc:p", "not a mask"), ("a.nc:sea", "no variable")):
         with pytest.raises(InputError, match=cause):
             read_solid(tmp_path / spec)
+
+
+def test_matlab_cells_of_snapshots_are_a_series(tmp_path):
+    u, v = np.random.default_rng(0).normal(size=(2, 3, 4, 5))
+    x, y = np.meshgrid(np.arange(5.0), 2 * np.arange(4.0))
+    cells = {name: np.empty((3, 1), object) for name in ("x", "y", "u_original", "v_original")}
+    for cell, snapshots in zip(cells.values(), ([x] * 3, [y] * 3, u, v), strict=True):
+        cell[:, 0] = list(snapshots)
+    scipy.io.savemat(tmp_path / "piv.mat", cells)
+    field = read(tmp_path / "piv.mat")
+    assert_array_equal(field.v_original.transpose("time", "y", "x"), v)
+    assert_array_equal(field.y, [0, 2, 4, 6])
