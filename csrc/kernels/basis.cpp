@@ -13,7 +13,6 @@ void require(bool holds, const char* otherwise) {
 }
 
 Index checked_rank(const BasisArrays& arrays) {
-    require(arrays.components > 0 && arrays.points > 0, "its grid is empty");
     require(arrays.rank > 0 && arrays.rank <= kMaxBasisRank, "it has no modes, or too many");
     return arrays.rank;
 }
@@ -21,9 +20,11 @@ Index checked_rank(const BasisArrays& arrays) {
 }  // namespace
 
 Basis::Basis(const BasisArrays& arrays)
-    : components(arrays.components), points(arrays.points), rank(checked_rank(arrays)),
-      noise(arrays.noise, arrays.noise + components), mean(arrays.mean, arrays.mean + components * points),
+    : components(arrays.components), points(arrays.shape[0] * arrays.shape[1] * arrays.shape[2]),
+      rank(checked_rank(arrays)), noise(arrays.noise, arrays.noise + components),
+      mean(arrays.mean, arrays.mean + components * points),
       residual(arrays.residual, arrays.residual + components * points), coupling(arrays.coupling),
+      kriging(arrays.neighbours, components, arrays.shape),
       single_precision_(std::holds_alternative<const float*>(arrays.modes)),
       pitch_((points + kBasisBlock - 1) / kBasisBlock * kBasisBlock),
       storage_(components * pitch_ * rank * (single_precision_ ? 4 : 8)), modes_(storage_.data()) {

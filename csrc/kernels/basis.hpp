@@ -3,20 +3,22 @@
 #include <variant>
 
 #include "kernels/basis_passes.hpp"
-#include "kernels/grid.hpp"
+#include "kernels/residual_kriging.hpp"
 #include "kernels/vectors.hpp"
 
 namespace pyrecon {
 
 // snapshot = mean + sum of coefficient * mode + residual. docs/model-format.md describes the arrays.
 struct BasisArrays {
-    Index components, points, rank;
+    Index components, rank;
+    Point shape;                                      // axes that the grid lacks come last, and have one point
     std::variant<const float*, const double*> modes;  // rank x components x points
     const double* variances;                          // rank
     const double* noise;                              // components
     const double* mean;                               // components x points; NaN in solids
     const double* residual;                           // components x points
     double coupling;
+    KrigingArrays neighbours;
 };
 
 // A basis laid out for the passes over it. It never changes, so threads can share it.
@@ -32,6 +34,7 @@ public:
     const Index components, points, rank;
     const std::vector<double> noise, mean, residual;
     const double coupling;
+    const ResidualKriging kriging;
 
 private:
     template <class Real>

@@ -38,8 +38,9 @@ struct BasisPasses {
     // The lower triangle of W' W over the measured values, row-major.
     void (*gram)(BasisStretch, void* scratch, double* gram);
     // Writes the model at the gaps of `values`, and at all fluid values of `denoised`, which may be null.
+    // `residuals` receives r - W a at the measured values, and zero elsewhere.
     void (*expand)(BasisStretch, const double* coefficients, void* scratch, double* values, double* denoised,
-                   StretchSums&);
+                   float* residuals, StretchSums&);
     // |T w|^2 for the row w of each gap. T is lower triangular, row-major, with kSpareModes more rows of zeros.
     void (*leverage)(BasisStretch, const double* triangle, void* scratch, double* squares);
 };

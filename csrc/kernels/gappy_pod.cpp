@@ -11,6 +11,7 @@ constexpr Index kValuesPerPart = 4096, kMostParts = 64;
 constexpr double kMostAmplification = 300;
 // The validated noise counts as this many measurements when a snapshot's own residual rescales it.
 constexpr double kPriorMeasurements = 10;
+constexpr double kLargestCost = 1e50;  // keeps the residuals well within the range of a float
 
 template <class Stored, class Real>
 BasisPasses passes_for([[maybe_unused]] int vector_bytes) {
@@ -44,9 +45,11 @@ double coupling_of(const StretchSums& mask, double in_patches) {
 
 GappyPod::GappyPod(const Basis& basis, ThreadTeam& team, int vector_bytes)
     : basis_(basis), team_(team), vector_bytes_(std::min(vector_bytes, widest_vectors())), rank_(basis.rank),
-      state_(basis.mean.size()), scratch_(team.size(), AlignedZeros<double>((rank_ + kSpareModes) * kPanelPitch)),
+      margin_(basis.kriging.reach()), state_(basis.mean.size() + 2 * margin_), residuals_(state_.size()),
+      kriged_(basis.kriging.active() ? basis.mean.size() : 0),
+      scratch_(team.size(), AlignedZeros<double>((rank_ + kSpareModes) * kPanelPitch)),
       diagonal_(rank_), inverse_((rank_ + kSpareModes) * rank_), coefficients_(rank_),
-      spreads_(state_.size()) {
+      spreads_(basis.mean.size()) {
     const Index blocks = (basis.points + kBasisBlock - 1) / kBasisBlock;
     const Index count = std::clamp<Index>(basis.points / kValuesPerPart, 1, kMostParts);
     for (Index c = 0; c < basis.components; ++c)
@@ -54,7 +57,7 @@ GappyPod::GappyPod(const Basis& basis, ThreadTeam& team, int vector_bytes)
             const Index start = blocks * n / count * kBasisBlock, first = c * basis.points + start;
             const Index end = std::min(blocks * (n + 1) / count * kBasisBlock, basis.points);
             parts_.push_back({{end - start, rank_, basis.modes_at(c, start), &basis.mean[first], basis.noise[c],
-                               &state_[first]}, first, {}});
+                               &state_[margin_ + first]}, c, first, {}, 0});
         }
     projections_.resize(parts_.size() * rank_);
     grams_.resize(parts_.size() * rank_ * rank_);
@@ -136,6 +139,18 @@ double GappyPod::solve() {
     return dot(coefficients_.data(), coefficients_.data(), rank_);
 }
 
+void GappyPod::krige(double* values) {
+    const ResidualKriging& kriging = basis_.kriging;
+    for_each_part([&](Part& part, Index, void*) {
+        ResidualKriging::Gap* gaps = &kriged_[part.first];
+        const BasisStretch& stretch = part.stretch;
+        if (!gaps_listed_) part.kriged = kriging.find_gaps(stretch.state, part.first % basis_.points, stretch.count, gaps);
+        kriging.correct(part.component, gaps, part.kriged, &residuals_[margin_ + part.first], stretch.noise,
+                        values + part.first);
+    });
+    gaps_listed_ = true;
+}
+
 std::optional<PodFit> GappyPod::repair(double* values, const std::uint8_t* solid, double* denoised,
                                        bool single_suffices) {
     const bool single_asked = single_suffices && basis_.single_precision();
@@ -151,18 +166,19 @@ std::optional<PodFit> GappyPod::repair(double* values, const std::uint8_t* solid
         if (single_ != projected_in_single) project(values, solid);
         single_asked_ = single_asked;
         factorised_ = true;
-        spreads_known_ = false;
+        gaps_listed_ = spreads_known_ = false;
     }
     if (!std::isfinite(total().fluctuation)) return std::nullopt;
     const double prior_cost = solve();
     for_each_part([&](Part& part, Index, void* scratch) {
         passes_.expand(part.stretch, coefficients_.data(), scratch, values + part.first,
-                       denoised ? denoised + part.first : nullptr, part.sums);
+                       denoised ? denoised + part.first : nullptr, &residuals_[margin_ + part.first], part.sums);
     });
     const StretchSums sums = total();
     // For snapshots like the training ones, each measurement adds 1 to this on average.
     const double cost = sums.residual + prior_cost;
-    if (!std::isfinite(cost)) return std::nullopt;
+    if (!(cost < kLargestCost)) return std::nullopt;
+    if (basis_.kriging.active()) krige(values);
     spread_scale_ = std::sqrt((kPriorMeasurements + cost) / (kPriorMeasurements + sums.measured));
     if (sums.measured == 0) return PodFit{0, sums.gaps, kNan, kNan, reused};
     const double misfit = sums.fluctuation > 0 ? std::sqrt(sums.residual / sums.fluctuation) : 0;
@@ -181,6 +197,8 @@ void GappyPod::uncertainty(double* deviations) {
             for (Index i = 0; i < stretch.count; ++i)
                 spreads[i] = kKept[stretch.state[i]] *
                              std::sqrt(residual[i] * residual[i] + stretch.noise * stretch.noise * spreads[i]);
+            for (Index n = part.first; n < part.first + part.kriged; ++n)
+                spreads[kriged_[n].place] *= basis_.kriging.share_left(part.component, kriged_[n]);
         }
         const double scale = spread_scale_;
         for (Index i = 0; i < stretch.count; ++i) deviations[part.first + i] = scale * spreads[i];

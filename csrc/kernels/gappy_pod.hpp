@@ -16,6 +16,7 @@ struct PodFit {
 
 // Regularised gappy POD: with unit Gaussian priors on the coefficients a, and the coupling k,
 //   (I + W' W / k) a = W' r / k   over the measured values.
+// A gap gets the model's value, and the residual that its measured neighbours predict.
 // Arrays are contiguous components x points. No call allocates, and the results do not depend on the team's size.
 class GappyPod {
 public:
@@ -31,8 +32,9 @@ public:
 private:
     struct Part {
         BasisStretch stretch;
-        Index first;  // in the snapshot
+        Index component, first;  // `first` counts in the whole snapshot
         StretchSums sums;
+        Index kriged;  // gaps with a measured neighbour
     };
 
     template <class Pass>
@@ -42,19 +44,23 @@ private:
     void project(const double* values, const std::uint8_t* solid);
     bool factorise();
     double solve();
+    void krige(double* values);
 
     const Basis& basis_;
     ThreadTeam& team_;
     const int vector_bytes_;
     const Index rank_;
     std::vector<Part> parts_;
+    const Index margin_;  // before and after the snapshot in `state_` and `residuals_`
     std::vector<std::uint8_t> state_;
+    std::vector<float> residuals_;
+    std::vector<ResidualKriging::Gap> kriged_;
     std::vector<AlignedZeros<double>> scratch_;  // per thread
     std::vector<double> projections_, grams_;    // per part
     std::vector<double> diagonal_, inverse_;     // of the matrix above, and of its Cholesky factor
     std::vector<double> coefficients_, spreads_;
     BasisPasses passes_;
-    bool single_ = false, single_asked_ = false, factorised_ = false, spreads_known_ = false;
+    bool single_ = false, single_asked_ = false, factorised_ = false, gaps_listed_ = false, spreads_known_ = false;
     double coupling_ = 1, spread_scale_ = 1;
 };
 

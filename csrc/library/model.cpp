@@ -27,18 +27,20 @@ Model basis_model(const ModelFile& file) {
     const std::vector<Index>& shape = file.array("mean").shape;
     const FieldGrid grid = stored_grid(file, shape);
     const StoredArray& modes = file.array("modes");
-    const Index rank = modes.shape.empty() ? 0 : modes.shape[0];
+    const Index rank = modes.shape.empty() ? 0 : modes.shape[0], taps = file.array("offsets").count / 3;
     std::vector<Index> modes_shape = shape;
     modes_shape.insert(modes_shape.begin(), rank);
     BasisArrays arrays{grid.components(),
-                       grid.points(),
                        rank,
+                       {grid.view().shape[0], grid.view().shape[1], grid.view().shape[2]},
                        {},
                        file.values<double>("variances", {rank}),
                        file.values<double>("noise", {shape[0]}),
                        file.values<double>("mean", shape),
                        file.values<double>("residual", shape),
-                       *file.values<double>("coupling", {})};
+                       *file.values<double>("coupling", {}),
+                       {taps, file.values<std::int32_t>("offsets", {taps, 3}),
+                        file.values<double>("correlations", {shape[0], taps + 1, taps + 1})}};
     if (modes.type == "f4") arrays.modes = file.values<float>("modes", modes_shape);
     else arrays.modes = file.values<double>("modes", modes_shape);
     const auto basis = std::make_shared<const Basis>(arrays);

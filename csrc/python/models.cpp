@@ -8,14 +8,19 @@ using library::BasisPlan;
 
 template <class Real>
 std::shared_ptr<Basis> make_basis(Dense<Real> modes, Dense<double> variances, Dense<double> noise, Dense<double> mean,
-                                  Dense<double> residual, double coupling) {
-    const Index rank = variances.size(), components = noise.size(), points = mean.shape(1);
-    require_shape(modes, {rank, components, points}, "modes");
-    require_shape(mean, {components, points}, "mean");
-    require_shape(residual, {components, points}, "residual");
+                                  Dense<double> residual, double coupling, Dense<std::int32_t> offsets,
+                                  Dense<double> correlations) {
+    const Index rank = variances.size(), components = noise.size(), taps = offsets.size() / 3;
+    const Point shape{mean.shape(1), mean.shape(2), mean.shape(3)};
+    require_shape(modes, {rank, components, shape[0], shape[1], shape[2]}, "modes");
+    require_shape(mean, {components, shape[0], shape[1], shape[2]}, "mean");
+    require_shape(residual, {components, shape[0], shape[1], shape[2]}, "residual");
+    require_shape(offsets, {taps, 3}, "offsets");
+    require_shape(correlations, {components, taps + 1, taps + 1}, "correlations");
     py::gil_scoped_release release;
-    return std::make_shared<Basis>(BasisArrays{components, points, rank, modes.data(), variances.data(), noise.data(),
-                                               mean.data(), residual.data(), coupling});
+    return std::make_shared<Basis>(BasisArrays{components, rank, shape, modes.data(), variances.data(), noise.data(),
+                                               mean.data(), residual.data(), coupling,
+                                               {taps, offsets.data(), correlations.data()}});
 }
 
 std::unique_ptr<BasisPlan> make_plan(std::shared_ptr<Basis> basis, int threads, int vector_bytes) {
@@ -71,7 +76,7 @@ Dense<double> repair(BasisPlan& plan, Dense<Real> values, std::optional<Strided<
 template <class Real>
 void bind(py::class_<Basis, std::shared_ptr<Basis>>& basis, py::class_<BasisPlan>& plan) {
     basis.def(py::init(&make_basis<Real>), "modes"_a.noconvert(), "variances"_a, "noise"_a, "mean"_a, "residual"_a,
-              "coupling"_a);
+              "coupling"_a, "offsets"_a, "correlations"_a);
     plan.def("repair", &repair<Real>, "values"_a.noconvert(), "solid"_a, "std"_a.noconvert(), "denoised"_a.noconvert());
 }
 

@@ -99,7 +99,7 @@ struct Passes {
     }
 
     static void expand(const BasisStretch part, const double* coefficients, void* scratch, double* values,
-                       double* denoised, StretchSums& sums) {
+                       double* denoised, float* residuals, StretchSums& sums) {
         Real* weights = static_cast<Real*>(scratch);
         for (Index mode = 0; mode < part.rank; ++mode) weights[mode] = static_cast<Real>(coefficients[mode]);
         Vector squares{};
@@ -122,6 +122,7 @@ struct Passes {
                 stored[i] = state[i] == kGap ? value : old;
             }
             for (Index i = 0; i < kBasisBlock; i += kCount) squares += S::load(misses + i) * S::load(misses + i);
+            for (Index i = 0; i < size; ++i) residuals[first + i] = static_cast<float>(misses[i]);
             if (denoised)
                 for (Index i = 0; i < size; ++i)
                     denoised[first + i] = state[i] == kSolid ? stored[i] : mean[i] + part.noise * model[i];

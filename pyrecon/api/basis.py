@@ -91,6 +91,7 @@ def fit_basis(
     rank: int | None = None,
     *,
     fill: str | None = None,
+    krige_residual: bool = True,
     axes: str | None = None,
     coords: Any = None,
     periodic: str | Iterable[str] | None = None,
@@ -103,7 +104,8 @@ def fit_basis(
     """Learn modes, their variances and the noise level from a series, for `Basis.repair` on new snapshots.
 
     `rank` is the most modes to keep; without it, validation chooses up to 100. `pyrecon.repair` first fills any gaps,
-    by its default method or by `fill`. The other arguments are those of `pyrecon.repair`.
+    by its default method or by `fill`. With `krige_residual`, what the modes miss at measured points is carried into
+    the gaps beside them; without it, repairs are plain gappy POD. The other arguments are those of `pyrecon.repair`.
     """
     from pyrecon.methods.basis.fitting import fit_modes
 
@@ -122,7 +124,7 @@ def fit_basis(
             copy_into(target, np.ma.getdata(component))
         del filled, component
     with reporting(progress, callback) as report:
-        modes = fit_modes(replace(problem, report=report), rank)
+        modes = fit_modes(replace(problem, report=report), rank, krige_residual)
     return Basis(modes, FittedGrid.of(data, series, coords))
 
 
@@ -138,6 +140,6 @@ def from_stored(stored: StoredModel) -> Basis:
         for axis, length in enumerate(mean.shape[1:])
         if f"coordinates_{axis}" in stored.arrays
     }
-    rest = [stored.array("variances", modes.shape[:1]), stored.array("noise", mean.shape[:1])]
-    fitted = Modes(mean, modes, *rest, stored.array("residual", mean.shape), float(stored.array("coupling", ())))
-    return Basis(fitted, FittedGrid(axes, mean.shape, variables, coordinates))
+    shapes = {"variances": modes.shape[:1], "noise": mean.shape[:1], "residual": mean.shape, "coupling": ()}
+    arrays: dict[str, Any] = {field.name: stored.array(field.name, shapes.get(field.name)) for field in fields(Modes)}
+    return Basis(Modes(**arrays), FittedGrid(axes, mean.shape, variables, coordinates))

@@ -24,6 +24,8 @@ class Modes:
     noise: np.ndarray  # the residual's RMS, per component
     residual: np.ndarray  # and per value
     coupling: float  # neighbours in a patch that count as one measurement
+    offsets: np.ndarray  # (neighbour, 3): the points whose residual is carried into a gap
+    correlations: np.ndarray  # of the residual, per component, among those and the gap
 
 
 class Reports(NamedTuple):
@@ -40,14 +42,17 @@ class GappyPod:
     """Threads may share one. Each keeps the factorisation of its last mask for the next call."""
 
     def __init__(self, modes: Modes, vector_bytes: int = _pyrecon.WIDEST_VECTORS) -> None:
-        self._flat = flat = (len(modes.mean), modes.mean[0].size)
+        self._flat = (len(modes.mean), modes.mean[0].size)
+        shape = (*modes.mean.shape, 1, 1)[:4]
         self._basis = _pyrecon.Basis(
-            np.ascontiguousarray(modes.modes).reshape(-1, *flat),
+            np.ascontiguousarray(modes.modes).reshape(-1, *shape),
             modes.variances,
             modes.noise,
-            modes.mean.reshape(flat),
-            modes.residual.reshape(flat),
+            modes.mean.reshape(shape),
+            modes.residual.reshape(shape),
             modes.coupling,
+            modes.offsets,
+            modes.correlations,
         )
         self._size, self._vector_bytes = modes.modes.size, vector_bytes
         self._idle_plans: list[_pyrecon.BasisPlan] = []

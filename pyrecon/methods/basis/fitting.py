@@ -8,6 +8,7 @@ from scipy import ndimage
 from pyrecon.errors import InputError
 from pyrecon.kernels.gappy_pod import GappyPod, Modes
 from pyrecon.methods.basis.modes import Subspace, leading_modes
+from pyrecon.methods.basis.neighbours import neighbour_correlations, no_neighbours
 from pyrecon.methods.problem import Problem, Progress
 
 MIN_SNAPSHOTS = 4
@@ -33,7 +34,7 @@ class _Fold:
         return self.departures - (self.departures @ modes.T) @ modes
 
 
-def fit_modes(problem: Problem, rank: int | None) -> Modes:
+def fit_modes(problem: Problem, rank: int | None, krige_residual: bool) -> Modes:
     """`problem.values` must have its gaps filled, and is used up. Its survey tells what was measured."""
     shape = problem.values.shape[:-1]
     fluid = ~np.broadcast_to(problem.solid.all(axis=-1), shape)
@@ -48,18 +49,22 @@ def fit_modes(problem: Problem, rank: int | None) -> Modes:
 
     folds = _folds(problem, usable, rank or DEFAULT_MOST_MODES, rng)
     rank = rank or _validated_rank(folds, int(fluid.sum()))
-    noise, residual = _noise(folds, rank, fluid)
+    residuals = np.concatenate([np.where(fold.measured, fold.residuals(rank), np.nan) for fold in folds])
+    residuals = residuals.reshape(-1, *shape)
+    noise, residual = _noise(residuals, rank, fluid)
+    neighbours = neighbour_correlations(residuals) if krige_residual else no_neighbours(shape[0])
     subspace = leading_modes(matrix, usable, rank, rng)
     if not len(subspace.modes):
         raise InputError("the snapshots are all alike, so they have no modes; fill gaps with pyrecon.repair instead")
-    template = Modes(np.where(fluid, 0.0, np.nan), subspace.modes, subspace.variances, noise, residual, 1.0)
+    template = Modes(np.where(fluid, 0.0, np.nan), subspace.modes, subspace.variances, noise, residual, 1.0, *neighbours)
     coupling = _validated_coupling(folds, rank, template, rng)
 
     # Back to the data's units. The overall size goes to the variances, so that one component has orthonormal modes.
     size = float(np.sqrt(np.mean(scales**2)))
     modes = subspace.modes.reshape(-1, *shape) * (scales / size).astype(matrix.dtype)
     mean = np.where(fluid, mean + scales * subspace.mean.reshape(shape), np.nan)
-    return Modes(mean, modes, subspace.variances * size**2, noise * scales.ravel(), residual * scales, coupling)
+    variances = subspace.variances * size**2
+    return Modes(mean, modes, variances, noise * scales.ravel(), residual * scales, coupling, *neighbours)
 
 
 def _standardise(problem: Problem) -> tuple[np.ndarray, np.ndarray]:
@@ -110,13 +115,11 @@ def _validated_rank(folds: list[_Fold], values: int) -> int:
     return int(ranks[np.argmax(errors <= _RANK_SLACK * errors.min())])
 
 
-def _noise(folds: list[_Fold], rank: int, fluid: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _noise(residuals: np.ndarray, rank: int, fluid: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The RMS of the held-out residual at measured values, per component and per point."""
-    squares = sum(np.sum(fold.residuals(rank) ** 2, axis=0, where=fold.measured, dtype=float) for fold in folds)
-    counts = sum(fold.measured.sum(axis=0) for fold in folds)
     # Projection hides the part of the noise that lies along the modes.
-    squares = np.reshape(squares, fluid.shape) * fluid.sum() / max(fluid.sum() - rank, 1)
-    counts = np.reshape(counts, fluid.shape).astype(float)
+    squares = np.nansum(residuals**2, axis=0, dtype=float) * fluid.sum() / max(fluid.sum() - rank, 1)
+    counts = np.isfinite(residuals).sum(axis=0, dtype=float)
     space = tuple(range(1, fluid.ndim))
     totals = counts.sum(axis=space, keepdims=True)
     # A component that the tests never measured may be wrong by its whole fluctuation.
