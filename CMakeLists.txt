@@ -19,15 +19,22 @@ function(pyrecon_configure target)
                                              VISIBILITY_INLINES_HIDDEN ON)
 endfunction()
 
-# Each source is compiled once, for the library and the Python module alike.
 file(GLOB core_sources CONFIGURE_DEPENDS csrc/kernels/*.cpp csrc/library/*.cpp)
+file(GLOB vector_sources CONFIGURE_DEPENDS csrc/vector/*.cpp)
+if(NOT (SKBUILD AND top_level))
+  # Only Python calls the kernels for whole series, so a build without it saves their time.
+  set(series_kernels "/(fill_series|local_|masked_update)[^/]*$")
+  list(FILTER core_sources EXCLUDE REGEX ${series_kernels})
+  list(FILTER vector_sources EXCLUDE REGEX ${series_kernels})
+endif()
+
+# Each source is compiled once, for the library and the Python module alike.
 add_library(pyrecon_core OBJECT ${core_sources})
 pyrecon_configure(pyrecon_core)
 target_compile_definitions(pyrecon_core PRIVATE PYRECON_VERSION="${PROJECT_VERSION}")
 set(objects $<TARGET_OBJECTS:pyrecon_core>)
 
 # Vector code is compiled once per instruction set and chosen at run time, so a build runs on any CPU.
-file(GLOB vector_sources CONFIGURE_DEPENDS csrc/vector/*.cpp)
 function(pyrecon_vector_code name bytes)
   add_library(pyrecon_${name} OBJECT ${vector_sources})
   pyrecon_configure(pyrecon_${name})
