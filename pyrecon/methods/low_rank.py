@@ -26,6 +26,7 @@ class LoopSettings:
     max_iter: int = 200
     accelerate: bool = True
     grow: bool = True
+    lattice: bool = False  # upscaling: the values hold a start, and the model overwrites points never measured too
 
 
 def svd_ranks(shape: tuple[int, ...], rank: int) -> tuple[int, ...]:
@@ -40,7 +41,7 @@ def hosvd_ranks(shape: tuple[int, ...], ranks: tuple[int, ...]) -> tuple[int, ..
 def repair_low_rank(problem: Problem, method: str, ranks: tuple[int, ...], settings: LoopSettings) -> Fit:
     """`ranks` has one entry per axis, from `svd_ranks` or `hosvd_ranks`."""
     shape = problem.values.shape
-    undetermined = Undetermined(problem, ranks)
+    undetermined = Undetermined(problem, ranks, settings.lattice)
     _start(problem, settings.init, undetermined)
     fluid = ~np.broadcast_to(problem.solid.all(axis=-1), shape[:-1])
     counted = fluid & ~undetermined.points

@@ -10,10 +10,12 @@ from pyrecon.methods.problem import Problem
 class Undetermined:
     """Points and snapshots with fewer measurements than the model has unknowns for them."""
 
-    def __init__(self, problem: Problem, ranks: Sequence[int]) -> None:
+    def __init__(self, problem: Problem, ranks: Sequence[int], waived: bool = False) -> None:
         self._values = problem.values
         counts = problem.survey.point_counts
         snapshot_counts = problem.survey.snapshot_counts.sum(axis=0)
+        if waived:
+            counts, snapshot_counts = counts + ranks[-1], snapshot_counts + ranks[-1]
         self.snapshots = np.flatnonzero((snapshot_counts < ranks[-1]) & (snapshot_counts < counts.size))
         self._empty_snapshots = np.flatnonzero(snapshot_counts == 0)
         truncated = [axis for axis, length in enumerate(counts.shape) if ranks[axis] < length]

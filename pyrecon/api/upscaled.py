@@ -1,0 +1,176 @@
+"""What `upscale` and a trained model return."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from pyrecon.api.coarse import Coarse
+from pyrecon.api.refinement import sides
+from pyrecon.api.series import Series
+from pyrecon.methods.problem import Fit
+from pyrecon.upscaling.constraints import clip, conserve
+from pyrecon.upscaling.lattice import Lattice
+from pyrecon.upscaling.splines import spline
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What a method made of the coarse data."""
+
+    method: str
+    values: np.ndarray
+    variance: Callable[[], np.ndarray]  # of the error; it broadcasts against `values`
+    note: str = ""
+    fit: Fit | None = None  # of the gappy loop
+    keeps_coarse: bool = True  # coarse points are to keep their values, and coarse cells their means
+    exact: bool = False  # they do so already
+
+
+class Upscaled:
+    """An upscaled series. Its arrays have the input's kind and axis order; all but `data` are made on first use."""
+
+    def __init__(
+        self,
+        coarse: Coarse,
+        fine: Series,
+        lattice: Lattice,
+        outcome: Outcome,
+        bounds: np.ndarray,
+        coords: dict[str, np.ndarray],
+        settings: dict[str, Any],
+    ) -> None:
+        self._coarse, self._fine, self._lattice, self._outcome, self._bounds = coarse, fine, lattice, outcome, bounds
+        nothing = (slice(0),) * outcome.values.ndim
+        self._in_coarse, self._in_fine = lattice.shared() if outcome.keeps_coarse else (nothing, nothing)
+        self._values = self._constrained(outcome.values)
+        fit = outcome.fit
+        self.data = fine.wrap(self._values)
+        self.axes = fine.layout.letters
+        self.coords = coords
+        self.settings = settings
+        self.method = outcome.method
+        self.rank = fit and (fine.layout.outward_list(fit.rank, 1) if isinstance(fit.rank, tuple) else fit.rank)
+        self.converged = fit is None or fit.converged
+        self.history = np.array(fit.history if fit else [])
+        self.iterations = len(self.history)
+
+    def _constrained(self, values: np.ndarray) -> np.ndarray:
+        coarse, lattice, solid = self._coarse, self._lattice, self._coarse.fine_solid
+        disturbed = not self._outcome.exact or solid.any() or np.isfinite(self._bounds).any()
+        if lattice.cells and lattice.is_whole and self._outcome.keeps_coarse and disturbed:
+            given = (..., slice(None, None, lattice.factors[-1]))
+            conserve(values[given], coarse.values, solid[given], lattice, self._bounds)
+        clip(values, self._bounds)
+        if solid.any():
+            for field, inside in zip(values, np.broadcast_to(solid, (len(values), *solid.shape[1:])), strict=True):
+                field[inside[..., 0] if inside.shape[-1] == 1 else inside] = np.nan
+        if values[self._in_fine].size and disturbed:
+            self._restore_given(values[self._in_fine])
+        return values
+
+    def _restore_given(self, shared: np.ndarray) -> None:
+        """Measured values and the coarse solid come back as they came."""
+        problem = self._coarse.problem
+        gaps = problem.gaps()[self._in_coarse] if problem.gap_counts.any() else np.zeros(len(shared), bool)
+        for target, component, is_gap in zip(shared, self._coarse.series.components, gaps, strict=True):
+            given = np.ma.filled(component[self._in_coarse[1:]].astype(shared.dtype, copy=False), np.nan)
+            np.copyto(target, given, where=~is_gap if is_gap.any() else True)
+
+    def _solid(self) -> np.ndarray:
+        return np.broadcast_to(self._coarse.fine_solid, self._values.shape)
+
+    def _filled(self) -> np.ndarray:
+        filled = ~self._solid()
+        if filled[self._in_fine].size:
+            filled[self._in_fine] &= self._coarse.problem.gaps()[self._in_coarse]
+        return filled
+
+    @cached_property
+    def filled(self) -> Any:
+        """True where a value is new."""
+        return self._fine.wrap_extra(self._filled())
+
+    @cached_property
+    def solid(self) -> Any:
+        """True where a value is solid."""
+        return self._fine.wrap_extra(self._solid())
+
+    @cached_property
+    def denoised(self) -> Any:
+        """The model's value everywhere in the fluid. It differs from `data` only for svd and hosvd."""
+        model = self._outcome.fit.denoise() if self._outcome.fit else self._values.copy()
+        clip(model, self._bounds)
+        np.copyto(model, self._values, where=self._coarse.fine_solid)
+        return self._fine.wrap(model)
+
+    @cached_property
+    def _std(self) -> np.ndarray:
+        std = np.empty_like(self._values)
+        np.sqrt(self._outcome.variance(), out=std, casting="same_kind")
+        if (at_gaps := self._coarse.gap_std()) is not None:
+            spread = spline(np.nan_to_num(at_gaps), self._lattice, self._coarse.problem.grid, cubic=False)
+            np.hypot(std, spread, out=std)
+        std *= self._filled()
+        np.copyto(std, np.nan, where=self._coarse.fine_solid)
+        return std
+
+    @cached_property
+    def std(self) -> Any:
+        """The estimated error of each value: zero where it was measured, and NaN in the solid."""
+        return self._fine.wrap_extra(self._std)
+
+    @cached_property
+    def expected_error(self) -> np.ndarray:
+        """Per component, the estimated error of the new values over their fluctuations."""
+        errors = []
+        for field, std, filled in zip(self._values, self._std, self._filled(), strict=True):
+            rows, new = field.reshape(-1, field.shape[-1]), filled.reshape(-1, field.shape[-1])
+            sampled = np.flatnonzero(new.any(axis=1))
+            sampled = sampled[:: 1 + 2 * (len(sampled) * rows.shape[1] >> 22)]
+            rows, new, std = rows[sampled].astype(float), new[sampled], std.reshape(new.shape)[sampled].astype(float)
+            if not new.any():
+                errors.append(0.0)
+                continue
+            departures = rows - np.nanmean(rows, axis=1 if rows.shape[1] > 1 else None, keepdims=True)
+            errors.append(np.linalg.norm(std[new]) / (np.linalg.norm(departures[new]) or np.nan))
+        return np.array(errors)
+
+    def summary(self) -> dict[str, Any]:
+        """The facts of the run, ready for JSON."""
+        layout, problem = self._fine.layout, self._coarse.problem
+        filled = np.count_nonzero(self._filled())
+        return {
+            "method": self.method,
+            "axes": self.axes,
+            "coarse_shape": layout.outward_list(problem.values.shape, 1),
+            "shape": layout.outward_list(self._values.shape, 1),
+            "filled": int(filled),
+            "filled_share": float(filled / max(1, self._values.size - np.count_nonzero(self._solid()))),
+            "coarse_gaps": int(problem.gap_counts.sum()),
+            "solid": self._coarse.solid_note,
+            "note": self._outcome.note,
+            "rank": self.rank,
+            "converged": self.converged,
+            "iterations": self.iterations,
+        }
+
+    def __str__(self) -> str:
+        lattice, gaps = self._lattice, int(self._coarse.problem.gap_counts.sum())
+        coarse, fine = (
+            f"{sides(self._fine, n)} points and {n[-1]:,} snapshot{'s' * (n[-1] > 1)}"
+            for n in (lattice.coarse, lattice.fine)
+        )
+        lines = [
+            f"Upscaled {coarse} to {fine} by {self.method}{f' at rank {self.rank}' if self.rank else ''}",
+            self._outcome.note,
+            self._coarse.solid_note,
+            f"{gaps:,} gaps in the coarse data were filled first" if gaps else "",
+        ]
+        if self.iterations:
+            lines.append(f"{'converged' if self.converged else 'NOT converged'} after {self.iterations} iterations")
+        return "\n".join(line[0].upper() + line[1:] for line in lines if line)
+
+    __repr__ = __str__

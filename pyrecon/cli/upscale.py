@@ -1,0 +1,92 @@
+"""`pyrecon upscale`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+import pyrecon
+from pyrecon.api.choices import CENTERINGS, CRITERIA, UPSCALE_METHODS, UPSCALE_STARTS
+from pyrecon.cli import options
+from pyrecon.cli.console import show
+from pyrecon.errors import InputError
+
+if TYPE_CHECKING:
+    from pyrecon.jobs import Input, Output
+
+_WITH_A_MODEL = ("bounds", "seed", "progress")
+
+
+class PerAxis(options.WholeNumbers):
+    """One number, one per space axis, or some by name as in x=4,y=2."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        if "=" not in str(value):
+            return super().convert(value, param, ctx)
+        pairs = (part.partition("=") for part in value.split(","))
+        return {name.strip(): click.INT.convert(number, param, ctx) for name, _, number in pairs}
+
+
+def _bounds(ctx: click.Context, param: click.Parameter, value: str | None) -> list[float | None] | None:
+    if value is None:
+        return None
+    if value.count(":") != 1:
+        raise click.BadParameter("write it as LOW:HIGH, as in 0:1, or 0: for no upper limit")
+    return [click.FLOAT.convert(limit, param, ctx) if limit else None for limit in value.split(":")]
+
+
+factor_option = click.option("--factor", type=PerAxis(), help="For all space axes, or for each: 4, 4,2 or x=4,y=2.")
+time_factor_option = click.option("--time-factor", type=int, metavar="N", help="N − 1 new snapshots in each interval.")
+centering_option = click.option(
+    "--centering", type=click.Choice(CENTERINGS, case_sensitive=False), help="Values at points, or means over cells."
+)
+
+
+@click.command("upscale")
+@options.input_options
+@options.output_options
+@factor_option
+@click.option("--shape", type=PerAxis(), help="The fine grid's size, in place of a factor.")
+@time_factor_option
+@centering_option
+@click.option("--bounds", metavar="LOW:HIGH", callback=_bounds, help="The range of the new values, as in 0:1 or 0:.")
+@click.option("--method", type=click.Choice(UPSCALE_METHODS, case_sensitive=False), help="[default: auto]")
+@click.option("--model", metavar="FILE", help="Upscale with a model from `pyrecon train`.")
+@click.option("--rank", type=options.WholeNumbers(), help="Modes of svd or hosvd.  [default: chosen by validation]")
+@click.option("--init", type=click.Choice(UPSCALE_STARTS, case_sensitive=False), help="The start of svd or hosvd.")
+@click.option("--criterion", type=click.Choice(CRITERIA, case_sensitive=False), help="The stopping rule.")
+@click.option("--tol", type=float, help="The change at the new points at which to stop.")
+@click.option("--max-iter", type=int, help="The most iterations.")
+@options.periodic_option
+@options.seed_option
+@options.progress_option
+@options.json_option
+def command(source: "Input", output: "Output", model: str | None, as_json: bool, **settings: Any) -> None:
+    """Put a series on a finer grid, or add snapshots.
+
+    IN is a file, or a folder, a glob or several files with one snapshot each.
+
+    \b
+    Examples:
+      pyrecon upscale coarse.npy --factor 4 -o fine.npy
+      pyrecon upscale run3/ --factor x=4,y=2 --time-factor 2 -o run3.nc
+      pyrecon upscale salt.nc --factor 2 --centering cell --bounds 0: -o fine.nc
+      pyrecon upscale coarse.nc --model wake.model -o fine.nc --std error.nc
+    """
+    settings = options.given(settings)
+    if model is None and not settings.keys() & {"factor", "shape", "time_factor"}:
+        raise click.UsageError("say how fine the result should be, with --factor, --shape, --time-factor or --model")
+    from pyrecon.jobs import process_file
+
+    operation = pyrecon.upscale if model is None else _upscale_by_model(model, settings)
+    folder = Path(output.path).expanduser().parent
+    show(*process_file(operation, source, output, output_folder=folder, **settings), as_json)
+
+
+def _upscale_by_model(path: str, settings: dict[str, Any]) -> Any:
+    if fixed := [f"--{name.replace('_', '-')}" for name in settings if name not in _WITH_A_MODEL]:
+        raise click.UsageError(f"--model is trained already; leave out {', '.join(fixed)}")
+    model = pyrecon.load_model(path)
+    if not hasattr(model, "upscale"):
+        raise InputError(f"{path}: this is a basis, which repairs; give it to `pyrecon repair --model`")
+    return model.upscale
