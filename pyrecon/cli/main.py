@@ -18,6 +18,7 @@ COMMANDS = [
     "demo",
     "info",
     "repair",
+    "upscale",
     "evaluate",
     "cmake-dir",
 ]
