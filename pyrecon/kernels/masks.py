@@ -42,6 +42,17 @@ class Survey:
             return float(np.sqrt(np.nanmean((means - np.nanmean(means, axis=1, keepdims=True)) ** 2)))
         return float(np.sqrt(squares / self.measured_count))
 
+    def levels(self) -> np.ndarray:
+        """Each component's mean."""
+        counts = self.point_counts.reshape(len(self.point_counts), -1)
+        return np.nansum(counts * self.point_means.reshape(counts.shape), axis=1) / np.maximum(counts.sum(axis=1), 1)
+
+    def fluctuations(self) -> np.ndarray:
+        """Each component's `fluctuation`, or 1 where it is constant."""
+        members = (self.missing_bits, self.point_counts, self.point_means, self.point_squares, self.snapshot_counts)
+        parts = (Survey(*(member[c : c + 1] for member in members)) for c in range(len(self.point_counts)))
+        return np.array([(part.measured_count and part.fluctuation()) or 1.0 for part in parts])
+
     def magnitude(self) -> float:
         """RMS of the measured values."""
         squares = self.point_squares.sum() + np.nansum(self.point_counts * self.point_means**2)

@@ -11,6 +11,14 @@ from pyrecon.kernels.runtime import thread_count
 MAX_COMPONENTS = 3
 
 
+def zero_field(points: int, components: int, times: int, dtype: np.dtype) -> np.ndarray:
+    """A (point, component, padded time) field, with the guard zeros around it that the kernels read."""
+    shape = (points, components, padded(times))
+    memory = aligned_empty((int(np.prod(shape)) + 2 * LANES,), dtype)
+    memory.fill(0)
+    return memory[LANES:-LANES].reshape(shape)
+
+
 @dataclass(frozen=True)
 class Groups:
     """Points sorted by a label from 0 up. Those of group g are `points[start[g] : start[g + 1]]`."""
@@ -34,7 +42,7 @@ class Filters:
 
 
 class Stencil:
-    """`taps` has a row of (*offset, lag) each, sorted by lag, the point itself first. Fields come from `zeros`."""
+    """`taps` has a row of (*offset, lag) each, sorted by lag, the point itself first. Fields are `zero_field`s."""
 
     vector_bytes: int = _pyrecon.WIDEST_VECTORS
 
@@ -54,12 +62,12 @@ class Stencil:
         tables = (self._place, point_at, self._offsets, taps[:, -1], reach)
         self._kernel = _pyrecon.Stencil(components, times, *(table.astype(np.int32) for table in tables))
 
-    def zeros(self, dtype: np.dtype, components: int | None = None) -> np.ndarray:
-        """A (point, component, padded time) field, with the guard zeros around it that the kernels read."""
-        shape = (self.points, components or self.components, padded(self.times))
-        memory = aligned_empty((int(np.prod(shape)) + 2 * LANES,), dtype)
-        memory.fill(0)
-        return memory[LANES:-LANES].reshape(shape)
+    def touches(self, marked: np.ndarray) -> np.ndarray:
+        """Which points have a marked point among their taps."""
+        on_grid = np.zeros_like(self._inside)
+        on_grid[self._place] = marked
+        offsets = np.unique(self._offsets) if marked.any() else [0]
+        return np.logical_or.reduce([on_grid[self._place + offset] for offset in offsets])
 
     def patterns(self) -> np.ndarray:
         """Per point, a key for its set of absent neighbours. It is 0 where none is absent."""

@@ -1,0 +1,97 @@
+"""The variance of a fill's error at each gap, learned from a trial as a function of what surrounds the gap."""
+
+import numpy as np
+
+from pyrecon.kernels.surroundings import BESIDE, FAR, NEAR, Roughness, missing_shares
+from pyrecon.methods import holdout
+from pyrecon.methods.trial import Trial
+
+_COVERAGE, _COVERAGE_WIDTH = 0.95, 1.96
+_LEAST_PER_KIND = 30
+_TINY = 1e-16  # a variance, in units of the fluctuations, that counts as zero
+_SHRINKAGE = 2e-3
+_NEWTON_STEPS = 12
+
+
+class ErrorModel:
+    """`filled` is the trial's problem after filling, and `estimates` are the values to judge at `trial.index`."""
+
+    def __init__(self, trial: Trial, filled: np.ndarray, estimates: np.ndarray) -> None:
+        self._units = trial.units
+        features = self._features(Roughness(filled), trial.missing, trial.index)
+        squares = trial.errors(estimates) ** 2 + _TINY
+        self._regressions = {}
+        for kind in np.unique(trial.gap_kinds):
+            rows = trial.kinds == kind
+            rows = rows if rows.sum() >= _LEAST_PER_KIND else np.ones_like(rows)
+            self._regressions[kind] = _Regression(features[rows], squares[rows], trial.weights[rows])
+
+    def mean_squares(self, filled: np.ndarray, missing: np.ndarray, index: tuple[np.ndarray, ...]) -> np.ndarray:
+        """Per component, the expected squared error over a sample of the gaps. 0 where it has none."""
+        variances, _ = self._predict(Roughness(filled), missing, index)
+        counts = np.bincount(index[0], minlength=len(self._units))
+        return np.bincount(index[0], variances, len(counts)) / np.maximum(counts, 1)
+
+    def deviations(self, roughness: Roughness, missing: np.ndarray, index: tuple[np.ndarray, ...]) -> np.ndarray:
+        """Standard deviations, scaled so that ±1.96 of them held 95% of the trial's errors."""
+        variances, stretch = self._predict(roughness, missing, index)
+        return np.sqrt(variances) * stretch
+
+    def _predict(
+        self, roughness: Roughness, missing: np.ndarray, index: tuple[np.ndarray, ...]
+    ) -> tuple[np.ndarray, np.ndarray]:
+        features, kinds = self._features(roughness, missing, index), holdout.kinds(missing, index)
+        variances, stretch = np.empty((2, len(features)))
+        for kind in np.unique(kinds):
+            # A kind too rare to be in the trial's sample of gaps borrows another's regression.
+            regression = self._regressions.get(kind) or next(iter(self._regressions.values()))
+            variances[kinds == kind], stretch[kinds == kind] = regression(features[kinds == kind]), regression.stretch
+        return variances * self._units[index[0]] ** 2, stretch
+
+    def _features(self, roughness: Roughness, missing: np.ndarray, index: tuple[np.ndarray, ...]) -> np.ndarray:
+        shares = missing_shares(missing, index)
+        near, far, beside = shares[:, [NEAR, FAR, BESIDE]].T
+        rough = np.log(roughness.at(index) / self._units[index[0], None] ** 2 + _TINY**0.5)
+        components = index[0][:, None] == np.arange(1, len(self._units))
+        return np.column_stack((shares, near * near, near * far, near * beside, rough, components))
+
+
+class _Regression:
+    """Log variance, linear in the features, by maximum likelihood for normal errors."""
+
+    def __init__(self, features: np.ndarray, squares: np.ndarray, weights: np.ndarray) -> None:
+        self._range = features.min(axis=0), features.max(axis=0)
+        self._centre, self._spread = features.mean(axis=0), np.maximum(features.std(axis=0), 0.1)
+        design = self._design(features)
+        # Every hidden value teaches the slopes; only those like the real gaps set the level.
+        weights = weights / weights.sum()
+        teaching = (weights + 1 / len(weights)) / 2
+        penalty = np.full(design.shape[1], _SHRINKAGE + 10 / len(weights))
+        penalty[0] = 0
+
+        def loss(slopes: np.ndarray) -> float:
+            logs = np.clip(design @ slopes, -100, 100)
+            return teaching @ (logs + squares * np.exp(-logs)) + penalty @ slopes**2 / 2
+
+        slopes = np.zeros(design.shape[1])
+        slopes[0] = np.log(teaching @ squares)
+        for _ in range(_NEWTON_STEPS):
+            ratios = squares * np.exp(-design @ slopes)
+            curvature = (design.T * (teaching * (ratios + 0.05))) @ design + np.diag(penalty)
+            step = np.linalg.solve(curvature, design.T @ (teaching * (ratios - 1)) - penalty * slopes)
+            before = loss(slopes)
+            while loss(slopes + step) > before and np.abs(step).max() > 1e-3:
+                step /= 2
+            slopes += step
+            if np.abs(step).max() < 1e-2:
+                break
+        self._slopes = slopes
+        self._slopes[0] += np.log(weights @ squares / (weights @ self(features)))
+        ratios = np.sqrt(squares / self(features))
+        self.stretch = np.quantile(ratios, _COVERAGE, weights=weights, method="inverted_cdf") / _COVERAGE_WIDTH
+
+    def __call__(self, features: np.ndarray) -> np.ndarray:
+        return np.exp(self._design(features) @ self._slopes)
+
+    def _design(self, features: np.ndarray) -> np.ndarray:
+        return np.column_stack((np.ones(len(features)), (np.clip(features, *self._range) - self._centre) / self._spread))

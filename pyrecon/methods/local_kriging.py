@@ -1,0 +1,125 @@
+"""Kriging with an autoregressive model that varies over the grid, learned in turns with the gaps that it fills."""
+
+import numpy as np
+
+from pyrecon.kernels.stencil import Filters, zero_field
+from pyrecon.methods.local_filters import FilterLearner
+from pyrecon.methods.problem import Problem, Progress
+from pyrecon.methods.taps import choose_taps, first_taps
+from pyrecon.methods.trial import Trial
+
+# A large ridge makes the gaps' equations easy to solve, and each solution starts the next, harder one.
+_ROUGH_RIDGES, _FINE_RIDGES = (1e-1, 1e-2), (1e-3, 1e-4, 1e-5, 1e-6, 1e-7, 1e-7, 1e-8)
+_SENSOR_RIDGES = (1e-4, 1e-6)
+_STEPS, _TOLERANCE = 30, 2e-3
+_LEAST_GAIN = (0.005, 0.03)  # of a round: in the first ones, and later
+_COEFFICIENTS, _MOST_TAPS, _SAMPLES_PER_COEFFICIENT = 96, 64, 40
+_SHORT = 8  # snapshots. In a shorter record the longest space axis plays the part of time.
+_LONG = 24  # snapshots, from which each point's time mean is taken off
+
+
+class LocalKriging:
+    """Fills `trial.problem`, whose values must hold a start, for as long as the trial's error falls."""
+
+    name = "local kriging"
+
+    def __init__(self, trial: Trial) -> None:
+        problem = trial.problem
+        shape = problem.values.shape
+        last = len(shape) - 1 if shape[-1] >= _SHORT else 1 + int(np.argmax(shape[1:]))
+        self._order = (*(axis for axis in range(1, len(shape)) if axis != last), 0, last)
+        self._times = shape[last]
+        self._fluid = ~np.broadcast_to(problem.solid, shape).transpose(self._order)[..., : self._times if problem.solid.shape[last] > 1 else 1].all(axis=(-2, -1))
+        self._trial, self._report = trial, problem.report
+        self._units = trial.units[:, None].astype(problem.values.dtype)
+        self._means = np.tile(problem.survey.levels()[:, None], (int(self._fluid.sum()), 1, 1))
+        point = np.full(self._fluid.shape, -1)
+        point[self._fluid] = np.arange(len(self._means))
+        *place, component, time = (trial.index[axis] for axis in self._order)
+        self._judged = (point[*place], component, time)
+        self.history: list[float] = []
+
+        self._use(first_taps((*self._fluid.shape, self._times)), trial.missing)
+        self._load(problem.values, trial.missing)
+        dead = (problem.survey.point_counts <= shape[-1] // 20) & (problem.gap_counts > 0)
+        self._learn(centre=last == len(shape) - 1 and self._times >= _LONG, has_dead=bool(dead.any()))
+        self._store(problem.values, trial.missing)
+
+    def finish(self, problem: Problem, missing: np.ndarray) -> None:
+        """Fill again, from the fill in `problem.values`, now that more is measured."""
+        self._load(problem.values, missing)
+        self._relax(self._learner, self._filters)
+        self._store(problem.values, missing)
+
+    def _learn(self, centre: bool, has_dead: bool) -> None:
+        # A dead sensor's time mean can be learned only while the means are still part of the field.
+        self._centred = centre and not has_dead
+        self._best = np.inf
+        for ridge in _ROUGH_RIDGES:
+            self._round(ridge, local=ridge < _ROUGH_RIDGES[0] and not has_dead, always=True)
+        components = len(self._units)
+        count = min(_COEFFICIENTS // components, _MOST_TAPS, self._means.size * self._times // _SAMPLES_PER_COEFFICIENT // components**2)
+        taps = choose_taps(self._fluid, self._values, self._learner.trust, self._times, max(count, 3))
+        if taps is not None:
+            self._use(taps, self._trial.missing)
+        for ridge in _SENSOR_RIDGES * has_dead:
+            self._round(ridge, local=False)
+        self._centred = centre
+        for done, ridge in enumerate(_FINE_RIDGES[has_dead:]):
+            if self._round(ridge, local=True) < _LEAST_GAIN[done > 1]:
+                break
+        self._learner, self._filters, self._means = self._kept
+        self._scratch = []
+
+    def _round(self, ridge: float, local: bool, always: bool = False) -> float:
+        """Fit the filters and refill. Returns the share of the trial's error gained; a loss is undone."""
+        live = self._values[..., : self._times]
+        before = self._values.copy(), self._means
+        if self._centred:
+            drift = live.mean(axis=-1, keepdims=True)
+            live -= drift
+            self._means = self._means + drift * self._units
+        filters = self._learner.fit(self._values, ridge, local)
+        self._relax(self._learner, filters)
+        point, component, _ = self._judged
+        score = self._trial.score(self._values[self._judged] * self._units[component, 0] + self._means[point, component, 0])
+        gain = 1 - score / self._best if self._best else 0.0
+        if always or gain > 0:
+            self._best, self._kept = score, (self._learner, filters, self._means)
+        else:
+            self._values[...], self._means = before
+        self.history.append(score)
+        self._report(Progress(self.name, len(self.history), len(_ROUGH_RIDGES + _SENSOR_RIDGES + _FINE_RIDGES)))
+        return gain
+
+    def _relax(self, learner: FilterLearner, filters: Filters) -> None:
+        learner.stencil.relax(self._values, filters, learner.unit_weights, self._has_gaps, self._scratch, _STEPS, _TOLERANCE)
+
+    def _use(self, taps: np.ndarray, missing: np.ndarray) -> None:
+        free = self._points(missing)
+        dtype = self._units.dtype
+        gaps = zero_field(len(free), 1, self._times, dtype)
+        np.mean(free, axis=1, keepdims=True, dtype=dtype, out=gaps[..., : self._times])
+        self._learner = FilterLearner(self._fluid, taps, len(self._units), self._times, gaps)
+
+    def _load(self, values: np.ndarray, missing: np.ndarray) -> None:
+        self._values, *self._scratch = (zero_field(*self._means.shape[:2], self._times, values.dtype) for _ in range(5))
+        live = self._values[..., : self._times]
+        # Means are kept in the data's precision, so that taking them off and adding them back agree.
+        np.subtract(self._points(values), self._means.astype(values.dtype), out=live)
+        live /= self._units
+        live[np.isnan(live)] = 0  # solids that move, or that only some components have
+        free = self._points(missing)
+        self._scratch[0][..., : self._times] = free
+        self._has_gaps = free.any(axis=(1, 2))
+
+    def _store(self, values: np.ndarray, missing: np.ndarray) -> None:
+        live = self._values[..., : self._times]
+        live *= self._units
+        live += self._means.astype(values.dtype)
+        values.transpose(self._order)[self._fluid] = np.where(self._points(missing), live, self._points(values))
+        del self._values
+        self._scratch = []
+
+    def _points(self, array: np.ndarray) -> np.ndarray:
+        return array.transpose(self._order)[self._fluid]

@@ -1,0 +1,72 @@
+"""A problem with some measured values hidden, to judge methods by."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from pyrecon.kernels.masks import survey
+from pyrecon.kernels.surroundings import BESIDE, FAR, NEAR, missing_shares
+from pyrecon.methods import holdout
+from pyrecon.methods.problem import Problem
+
+_JUDGED = 40_000  # hidden values
+_SAMPLED_GAPS = 20_000
+_LEVELS = 4
+_HEAVIEST = 8.0  # weight of a hidden value
+
+
+class Trial:
+    """Hides a holdout in `problem.values`. `gaps` are the values to fill; `given` is a mask or a share to hide."""
+
+    def __init__(self, problem: Problem, gaps: np.ndarray, given: np.ndarray | float | None = None) -> None:
+        rng = np.random.default_rng(problem.seed)
+        values = problem.values
+        self._real_missing = np.isnan(values)
+        self._by_user = isinstance(given, np.ndarray) and bool((given & ~self._real_missing).any())
+        if self._by_user:
+            hidden = given & ~self._real_missing  # type: ignore[operator]
+        else:
+            hidden = holdout.choose_holdout(self._real_missing, gaps, rng, given if isinstance(given, float) else None)
+        # Each component must keep something to learn from.
+        hidden[(self._real_missing | hidden).reshape(len(values), -1).all(axis=1)] = False
+        self._hidden = np.flatnonzero(hidden)
+        self._hidden_values = values.ravel()[self._hidden]
+        self.index = holdout.sample(hidden, _JUDGED, rng)
+        self.truth = values[self.index].astype(np.float64)
+        self.gap_index = holdout.sample(gaps, _SAMPLED_GAPS, rng)
+        values.ravel()[self._hidden] = np.nan
+        self.missing = self._real_missing | hidden
+        self.kinds = holdout.kinds(self.missing, self.index)
+        self.gap_kinds = holdout.kinds(self._real_missing, self.gap_index)
+        self.problem = replace(problem, survey=survey(values))
+        self.units = self.problem.survey.fluctuations()
+        self.weights = self._weights()
+
+    def errors(self, estimates: np.ndarray) -> np.ndarray:
+        """Of estimates at `index`, in units of each component's fluctuations."""
+        return (estimates - self.truth) / self.units[self.index[0]]
+
+    def score(self, estimates: np.ndarray) -> float:
+        """The RMS error to expect at the real gaps."""
+        return float(np.sqrt(self.weights @ self.errors(estimates) ** 2))
+
+    def reveal(self, values: np.ndarray) -> np.ndarray:
+        values.ravel()[self._hidden] = self._hidden_values
+        return values
+
+    def _weights(self) -> np.ndarray:
+        """Weights that give the hidden values the same mix of kinds and depths as the real gaps."""
+        count = len(self.truth)
+        weights = np.ones(count)
+        if count and len(self.gap_index[0]) and not self._by_user:
+            hidden = self._strata(self.missing, self.index, self.kinds)
+            real = self._strata(self._real_missing, self.gap_index, self.gap_kinds)
+            size = len(holdout.KINDS) * _LEVELS**3
+            ratios = np.bincount(real, minlength=size) / len(real) * count / np.maximum(np.bincount(hidden, minlength=size), 1)
+            weights = np.clip(ratios[hidden], 1e-3, _HEAVIEST)
+        return weights / max(weights.sum(), 1e-300)
+
+    @staticmethod
+    def _strata(missing: np.ndarray, index: tuple[np.ndarray, ...], kinds: np.ndarray) -> np.ndarray:
+        levels = (missing_shares(missing, index)[:, [NEAR, FAR, BESIDE]] * (_LEVELS - 0.01)).astype(int)
+        return np.ravel_multi_index((kinds, *levels.T), (len(holdout.KINDS), *[_LEVELS] * 3))
