@@ -43,3 +43,13 @@ def is_stretched(at: np.ndarray) -> bool:
 
 def is_ragged(at: np.ndarray) -> bool:
     return bool((np.abs(np.diff(np.log(np.diff(at)))) > math.log(_STRETCH)).any())
+
+
+def pace(values: np.ndarray) -> float:
+    """How sharply the field bends in time, against its change over one step in space."""
+    ratios = []
+    for component in values:
+        rows = component.reshape(-1, values.shape[-1])
+        bends = np.diff(rows[:: 1 + 2 * (rows.size // (2 * SAMPLE))].astype(float), 2)
+        ratios.append(np.square(bends).mean() / (step_size(component[None]) or 1.0) ** 2)
+    return math.sqrt(np.mean(ratios))

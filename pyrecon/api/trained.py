@@ -1,0 +1,220 @@
+"""What `pyrecon.train` returns, and `pyrecon.load_model` for its files."""
+
+import math
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from pyrecon.api import checks
+from pyrecon.api.coarse import read_solid, take_coarse
+from pyrecon.api.fine_series import fine_series
+from pyrecon.api.grids import make_grid
+from pyrecon.api.layout import Layout
+from pyrecon.api.model_file import StoredModel, write_model
+from pyrecon.api.progress import reporting
+from pyrecon.api.refinement import check_room, make_bounds
+from pyrecon.api.series import Series, is_labelled, open_series
+from pyrecon.api.training_data import space_coordinates
+from pyrecon.api.upscale import fine_coordinates
+from pyrecon.api.upscaled import Outcome, Upscaled
+from pyrecon.errors import InputError
+from pyrecon.learning.scores import Learned
+from pyrecon.learning.stencil_model import StencilModel
+from pyrecon.methods.problem import Progress
+from pyrecon.upscaling.lattice import Lattice
+from pyrecon.upscaling.splines import spline
+
+_KINDS = {"auto": "upscaler", "linear": "linear_upscaler", "twin_decoder": "twin_decoder"}
+_MISPLACED = 0.25  # of the shortest step
+
+
+@dataclass(frozen=True)
+class Domain:
+    """The grids and the variables that a model was trained on."""
+
+    lattice: Lattice  # of two coarse snapshots
+    axes: str
+    variables: list[str]  # of a Dataset
+    keeps_coarse: bool
+    sources: np.ndarray  # (component, coarse point): the point itself or, in the solid, the nearest fluid one
+    solid: np.ndarray  # (component, *fine space)
+    fine_at: dict[str, np.ndarray]  # coordinates by letter, where they are known
+    coarse_at: dict[str, np.ndarray]
+
+    @property
+    def coarse_solid(self) -> np.ndarray:
+        return (self.sources != np.arange(self.sources.shape[1])).reshape(-1, *self.lattice.coarse[:-1], 1)
+
+    def open(
+        self, data: Any, axes: str | None, variables: Sequence[str] | None, coords: Any
+    ) -> tuple[Series, str | None, Any]:
+        """New coarse data, checked, with the axes and variables that it was opened by."""
+        if not is_labelled(data):
+            axes = axes or (self.axes if np.ndim(data) == len(self.axes) else None)
+        elif (
+            not variables and self.variables and all(name in getattr(data, "data_vars", ()) for name in self.variables)
+        ):
+            variables = self.variables
+        series, trained = open_series(data, axes, variables), (len(self.solid), *self.lattice.coarse[:-1])
+        if series.shape[:-1] != trained:
+            ours, theirs = (
+                f"{n[0]} component(s) on {'×'.join(map(str, n[1:]))} points" for n in (trained, series.shape[:-1])
+            )
+            raise InputError(
+                f"the model takes {ours} (as x, y, z), but the data has {theirs}; "
+                "name its axes with axes=, or train a model on this grid"
+            )
+        for letter, at in space_coordinates(series, coords, self.lattice.coarse).items():
+            known = self.coarse_at.get(letter, at)
+            if len(at) > 1 and np.abs(at - known).max() > _MISPLACED * np.abs(np.diff(known)).min():
+                raise InputError(
+                    f"the model was trained with {letter} from {known[0]:g} to {known[-1]:g}, but the data has other "
+                    f"positions, from {at[0]:g} to {at[-1]:g}; give it on the same grid, or train a model on this one"
+                )
+        return series, axes, variables
+
+
+class TrainedModel:
+    """Upscales new coarse snapshots on the grid that it was trained on."""
+
+    def __init__(
+        self,
+        learned: Learned,
+        domain: Domain,
+        std: np.ndarray,
+        facts: dict[str, Any],
+        held_out: tuple[np.ndarray, np.ndarray] | None = None,
+    ) -> None:
+        self._learned, self._domain, self._facts, self._held_out = learned, domain, facts, held_out
+        self._std = std
+        self.method: str = facts["method"]
+        self.test_error: float = facts["test_error"]
+        self.cubic_error: float = facts["cubic_error"]
+        self.test_rrmse: float = facts["test_rrmse"]
+        self.cubic_rrmse: float = facts["cubic_rrmse"]
+        self.curves: dict[str, list[float]] = facts.get("curves", {})
+        self.trials: list[dict[str, Any]] = facts.get("trials", [])
+
+    def upscale(
+        self,
+        data: Any,
+        *,
+        bounds: Any = None,
+        axes: str | None = None,
+        coords: Any = None,
+        solid: Any = None,
+        variables: Sequence[str] | None = None,
+        seed: int = 0,
+        progress: bool | None = None,
+        callback: Callable[[Progress], None] | None = None,
+        output_folder: str | os.PathLike[str] | None = None,
+    ) -> Upscaled:
+        """Gaps in the coarse data are filled first. `solid` adds to the model's own."""
+        domain, seed = self._domain, checks.whole_number(seed, "seed", 0)
+        series, axes, variables = domain.open(data, axes, variables, coords)
+        make_grid(series, coords)  # refuses coordinates that are out of order
+        if domain.lattice.refines_time and series.shape[-1] < 2:
+            raise InputError("this model adds snapshots between the given ones; give at least two")
+        lattice, limits = domain.lattice.over(series.shape[-1], domain.lattice.factors[-1]), make_bounds(series, bounds)
+        check_room(series, lattice, 1.5, output_folder)
+        fine = fine_series(data, series, lattice, axes, variables, domain.fine_at)
+        given = read_solid(series, fine, lattice, solid)
+        fine_solid = domain.solid[..., None] | (given if isinstance(given, np.ndarray) else False)
+        with reporting(progress, callback) as report:
+            steps, linearly = lattice.in_steps(), self.method == "linear"
+            coarse = take_coarse(series, steps, lattice, fine_solid, linearly, seed, report, domain.coarse_solid)
+        values = spline(coarse.values, lattice)
+        self._learned.correct(coarse.values, values, lattice)
+        outcome = Outcome(
+            self.method, values, lambda: self._std[..., None] ** 2, "with a trained model", None, domain.keeps_coarse
+        )
+        at = fine_coordinates(series, lattice, coords) | domain.fine_at
+        return Upscaled(
+            coarse, fine, lattice, outcome, limits, at, {"method": self.method, "bounds": bounds, "seed": seed}
+        )
+
+    def test_pair(self) -> tuple[np.ndarray, np.ndarray]:
+        """The coarse and the fine test snapshots, as plain arrays with the axes of the training data."""
+        if self._held_out is None:
+            raise InputError(
+                "a saved model holds no data; take the test snapshots from the series that it was trained on"
+            )
+        layout = Layout(self._domain.axes)
+        return layout.outward(self._held_out[0]), layout.outward(self._held_out[1])
+
+    def save(self, path: str | os.PathLike[str], overwrite: bool = False) -> None:
+        domain, lattice = self._domain, self._domain.lattice
+        arrays, learned = self._learned.stored()
+        grid = np.array([lattice.coarse, lattice.fine, lattice.periodic, [lattice.cells] * len(lattice.fine)], np.int64)
+        std = (self._std.T / arrays["scale"]).T.astype(np.float32)
+        arrays |= {"grid": grid.T[:-1], "sources": domain.sources, "solid": domain.solid, "std": std}
+        arrays |= {f"{name}.{k}": at for name in ("fine_at", "coarse_at") for k, at in getattr(domain, name).items()}
+        settings = {name: getattr(domain, name) for name in ("axes", "variables", "keeps_coarse")}
+        settings |= {"time_factor": lattice.factors[-1], "learned": learned, "facts": self._facts}
+        write_model(path, StoredModel(_KINDS[self.method], arrays, settings), overwrite)
+
+    def summary(self) -> dict[str, Any]:
+        """The facts of the training, ready for JSON."""
+        lattice, layout = self._domain.lattice, Layout(self._domain.axes)
+        order = [layout.inner.index(letter) - 1 for letter in layout.letters if letter in "xyz"]
+        return {
+            "axes": layout.letters,
+            "coarse_shape": [lattice.coarse[axis] for axis in order],
+            "fine_shape": [lattice.fine[axis] for axis in order],
+            "time_factor": lattice.factors[-1],
+            "centering": "cell" if lattice.cells else "node",
+            **self._facts,
+        }
+
+    def __str__(self) -> str:
+        facts = self.summary()
+        coarse, fine = ("×".join(map(str, facts[key])) for key in ("coarse_shape", "fine_shape"))
+        in_time = f", and by {facts['time_factor']} in time" * (facts["time_factor"] > 1)
+        lines = [
+            f"Model ({self.method}) from {coarse} to {fine} {facts['centering']}s{in_time}",
+            "Snapshots: " + ", ".join(f"{count:,} for {part}" for part, count in facts["snapshots"].items()),
+            *(note[0].upper() + note[1:] for note in facts["notes"]),
+            f"Test error over the fluctuations: {self.test_error:.2%} (cubic splines: {self.cubic_error:.2%})",
+            f"Test RRMSE: {self.test_rrmse:.2%} (cubic splines: {self.cubic_rrmse:.2%})",
+        ]
+        if self.test_error > self.cubic_error:
+            lines.append("The model is WORSE than cubic splines; give it more snapshots, or upscale without a model")
+        return "\n".join([*lines, *_table(self.trials)])
+
+    __repr__ = __str__
+
+
+def _table(rows: list[dict[str, Any]]) -> list[str]:
+    cells = [[f"{value:.4g}" if isinstance(value, float) else str(value) for value in row.values()] for row in rows]
+    cells = [[key.replace("_", " ") for key in row] for row in rows[:1]] + cells
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return ["  ".join(map(str.ljust, line, widths)).rstrip() for line in cells]
+
+
+def from_stored(stored: StoredModel) -> TrainedModel:
+    """Raises KeyError, ValueError or TypeError if the parts do not fit together."""
+    if stored.kind not in _KINDS.values():
+        raise InputError(f"it holds a '{stored.kind}', which is no model that this pyrecon can run; give another file")
+    settings, scale = stored.settings, stored.array("scale", (None,))
+    coarse, fine, periodic, cells = stored.array("grid", (None, 4)).T.tolist()
+    space = Lattice((*coarse, 1), (*fine, 1), (*map(bool, periodic), False), any(cells))
+    lattice, shape = space.over(2, checks.whole_number(settings["time_factor"], "time_factor")), (len(scale), *fine)
+    fine_at, coarse_at = (
+        {key[-1]: array for key, array in stored.arrays.items() if key.startswith(name)}
+        for name in ("fine_at.", "coarse_at.")
+    )
+    sources, solid = stored.array("sources", (len(scale), math.prod(coarse))), stored.array("solid", shape)
+    domain = Domain(
+        lattice, settings["axes"], settings["variables"], settings["keeps_coarse"], sources, solid, fine_at, coarse_at
+    )
+    learned: Learned
+    if stored.kind == "twin_decoder":
+        from pyrecon.learning.twin_model import TwinModel
+
+        learned = TwinModel.restore(lattice, stored.arrays, settings["learned"])
+    else:
+        learned = StencilModel.restore(lattice, stored.arrays, settings["learned"])
+    return TrainedModel(learned, domain, (stored.array("std", shape).T * scale).T, dict(settings["facts"]))

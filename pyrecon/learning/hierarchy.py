@@ -1,0 +1,105 @@
+"""Stencil filters from the whole grid down to single cells, each a ridge regression on what the last one left."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from pyrecon.learning.design import Design
+from pyrecon.upscaling.lattice import Lattice
+
+EVERYWHERE, BY_EDGE = -1, 0  # the other levels are tiles of that many cells a side
+LEVELS = (EVERYWHERE, BY_EDGE, 8, 4, 2, 1)
+_SAMPLES_PER_TAP = 1000  # more would not change a filter
+_FAINTEST = 1e-9  # of the largest variance: weaker directions hold rounding
+
+
+def partition(lattice: Lattice, level: int) -> np.ndarray:
+    """Each cell's group."""
+    labels = np.zeros((), np.intp)
+    for length, periodic in zip(lattice.coarse[:-1], lattice.periodic, strict=False):
+        at = np.arange(length)
+        if level == BY_EDGE and not periodic:
+            along = np.select([at == 0, at >= length - 2], [1, at - length + 4])
+        else:
+            along = at * max(1, round(length / level)) // length if level > 0 else 0 * at
+        labels = labels[..., None] * (along.max() + 1) + along
+    return labels.ravel()
+
+
+class Hierarchy:
+    """Fits the `cells` of a design. The others keep the filters of their groups."""
+
+    def __init__(self, design: Design, cells: np.ndarray) -> None:
+        self._design, self._cells = design, cells
+        self.groups = np.zeros(design.cells, np.intp)
+        self.weights = np.zeros((1, design.outputs, len(design.taps)), np.float32)
+        # Whitened, a penalty counts in samples, and spares the faint small scales that the correction comes from.
+        sample = self._thinned(cells)
+        gram = sum(np.matmul(x, x.mT, dtype=float).sum(axis=0) for x in map(design.features, design.chunks(sample)))
+        variances, directions = np.linalg.eigh(gram / (len(sample) * design.snapshots))
+        self._whiten = (directions / np.sqrt(variances.clip(0) + _FAINTEST * variances[-1] + 1e-30)).T.astype(
+            np.float32
+        )
+
+    def misses(self, design: Design, cells: np.ndarray, features: np.ndarray | None = None) -> np.ndarray:
+        """(cell, output, snapshot), with NaN."""
+        features = design.features(cells) if features is None else features
+        return design.targets(cells) - self.weights[self.groups[cells]] @ features
+
+    def error(self, design: Design) -> float:
+        return sum(float(np.nansum(self.misses(design, part) ** 2, dtype=float)) for part in design.chunks(self._cells))
+
+    def groups_after(self, level: int) -> np.ndarray:
+        labels = partition(self._design.lattice, level)
+        return np.unique(self.groups * (labels.max() + 1) + labels, return_inverse=True)[1]
+
+    def steps(self, level: int, penalties: Sequence[float]) -> np.ndarray:
+        """What each penalty would add to the filters: (penalty, group of the level, output, tap)."""
+        design, labels = self._design, partition(self._design.lattice, level)
+        steps = np.zeros((len(penalties), labels.max() + 1, *self.weights.shape[1:]), np.float32)
+        ordered = self._cells[np.argsort(labels[self._cells], kind="stable")]
+        members = [self._thinned(cells) for cells in np.split(ordered, np.flatnonzero(np.diff(labels[ordered])) + 1)]
+        # Groups of one size are solved together.
+        for size in set(map(len, members)):
+            alike = np.array([cells for cells in members if len(cells) == size])
+            count = max(1, (1 << 21) // (len(design.taps) * max(size * design.snapshots, len(design.taps))))
+            for batch in np.split(alike, range(count, len(alike), count)):
+                steps[:, labels[batch[:, 0]]] = self._solve(batch, penalties)
+        return steps
+
+    def trial_errors(self, design: Design, level: int, steps: np.ndarray) -> np.ndarray:
+        labels, errors = partition(design.lattice, level), np.zeros(len(steps))
+        for cells in design.chunks(self._cells):
+            features = design.features(cells)
+            misses = self.misses(design, cells, features)
+            known, misses = np.isfinite(misses), np.nan_to_num(misses)
+            errors += [np.square((misses - step[labels[cells]] @ features) * known).sum(dtype=float) for step in steps]
+        return errors
+
+    def take(self, level: int, step: np.ndarray) -> None:
+        groups = self.groups_after(level)
+        first = np.unique(groups, return_index=True)[1]
+        self.weights = self.weights[self.groups[first]] + step[partition(self._design.lattice, level)[first]]
+        self.groups = groups
+
+    def _solve(self, batch: np.ndarray, penalties: Sequence[float]) -> np.ndarray:
+        """`batch` is (group, member)."""
+        features = self._design.features(batch.ravel())
+        misses = self.misses(self._design, batch.ravel(), features)
+        # A target that is missing at times would otherwise pull its step towards zero.
+        misses = np.nan_to_num(misses) / np.isfinite(misses).mean(axis=-1, keepdims=True, dtype=np.float32).clip(0.3)
+        x, y = (
+            part.reshape(*batch.shape, *part.shape[1:]).swapaxes(1, 2).reshape(len(batch), part.shape[1], -1)
+            for part in (features, misses)
+        )
+        x = self._whiten @ x
+        is_wide = x.shape[2] >= x.shape[1]
+        gram, loads = (x @ x.mT, x @ y.mT) if is_wide else (x.mT @ x, y.mT)
+        floor = 1e-6 * gram.diagonal(axis1=1, axis2=2).max(axis=1)[:, None, None]
+        solved = [np.linalg.solve(gram + (penalty + floor) * np.eye(gram.shape[1]), loads) for penalty in penalties]
+        steps = np.array(solved, np.float32)
+        return (steps if is_wide else x @ steps).mT @ self._whiten
+
+    def _thinned(self, cells: np.ndarray) -> np.ndarray:
+        most = max(64, _SAMPLES_PER_TAP * min(len(self._design.taps), 100) // self._design.snapshots)
+        return cells if len(cells) <= most else np.sort(np.random.default_rng(0).choice(cells, most, replace=False))
