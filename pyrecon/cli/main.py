@@ -19,6 +19,7 @@ COMMANDS = [
     "info",
     "repair",
     "upscale",
+    "train",
     "evaluate",
     "cmake-dir",
 ]
