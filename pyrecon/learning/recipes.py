@@ -99,7 +99,7 @@ def means_carry_over(recipe: Recipe, training: Targets, validation: Targets) -> 
         )
         for choice in (True, False)
     )
-    return with_means.error <= without.error
+    return bool(with_means.error <= without.error)
 
 
 def fit(recipe: Recipe, targets: Targets) -> Correction:
