@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from pyrecon.api import checks
-from pyrecon.api.choices import DAMAGE_SHARES, REPAIR_METHODS
+from pyrecon.api.choices import DAMAGE_SHARES, REPAIR_METHODS, UPSCALE_METHODS
 from pyrecon.api.trials import Bench, Trial
 from pyrecon.errors import InputError
 
@@ -42,7 +42,7 @@ def evaluate(
     `gaps` and `shares` test repair, and `factors` upscaling; with none of them, every kind of gap is tried.
     `paper` runs the paper's study grid instead.
     """
-    methods = [checks.one_of(method, (*REPAIR_METHODS, "cubic"), "method") for method in _listed(methods)]
+    methods = [checks.one_of(method, UPSCALE_METHODS, "method") for method in _listed(methods)]
     gaps = [checks.one_of(kind, DAMAGE_SHARES, "kind of gap") for kind in _listed(gaps)]
     factors = [checks.whole_number(factor, "factor", 2) for factor in _listed(factors)]
     ranks = [checks.whole_number(rank, "rank") for rank in _listed(ranks)]
@@ -62,7 +62,7 @@ def evaluate(
         gaps = ["random"] if shares else list(DAMAGE_SHARES) if bench.snapshots >= 3 else ["random", "patches"]
     variants = [
         (method, rank)
-        for method in methods or (*REPAIR_METHODS, "cubic")
+        for method in methods or UPSCALE_METHODS
         for rank in (ranks if ranks and method in _LOW_RANK else [None])
     ]
     trials = [
@@ -70,7 +70,7 @@ def evaluate(
         for kind in gaps
         for share in shares or [DAMAGE_SHARES[kind]]
         for method, rank in variants
-        if method != "cubic"
+        if method in REPAIR_METHODS
     ]
     trials += [
         Trial("coarse", method, factor=tuple(factor if n > 1 else 1 for n in bench.space), rank=rank)

@@ -22,7 +22,6 @@ from pyrecon.kernels.error_sums import error_sums
 from pyrecon.methods.problem import Progress
 
 SCORES = ("rrmse", "rrmse_at_gaps", "gap_error", "rrmse_denoised", "seconds")
-_TEST_SHARE = 0.2
 
 
 @dataclass(frozen=True)
@@ -88,22 +87,16 @@ class Bench:
         # Points beyond the last coarse one are cut off, since upscaling does not extrapolate.
         crop = [slice((n - 1) // f * f + 1) for n, f in zip(self.space, factor, strict=True)]
         lattice = [slice(None, part.stop, f) for part, f in zip(crop, factor, strict=True)]
-        split = round((1 - _TEST_SHARE) * self.snapshots) if trial.is_trained else 0
-        if trial.is_trained and not 0 < split < self.snapshots:
-            raise InputError(f"{self.snapshots} snapshots are too few to train on and test with")
-        past, test = slice(split), slice(split, None)
-        truth, coarse = self._truth[:, *crop, test], self._truth[:, *lattice, test]
+        truth, coarse = self._truth[:, *crop], self._truth[:, *lattice]
         new = np.ones(truth.shape[1:-1], bool)
-        new[tuple(slice(None, None, f) for f in factor)] = False
-
-        def solid(times: slice) -> dict[str, Any]:
-            return self._solid_option(self._solid[:, *crop, times if self._solid.shape[-1] > 1 else slice(None)])
+        new[*lattice] = False
+        solid = self._solid_option(self._solid[:, *crop])
 
         def reconstruct() -> Any:
             if not trial.is_trained:
-                return pyrecon.upscale(coarse, factor=factor, **self._options(trial, [*lattice, test]), **solid(test))
-            options = self._options(trial, [*crop, past]) | solid(past)
-            return pyrecon.train(self._truth[:, *crop, past], factor=factor, **options).upscale(coarse)
+                return pyrecon.upscale(coarse, factor, **self._options(trial, [*lattice, slice(None)]), **solid)
+            model = pyrecon.train(truth, factor, **self._options(trial, [*crop, slice(None)]), **solid)
+            return model.upscale(coarse[..., -model.summary()["snapshots"]["test"] :], progress=False)
 
         return _score(reconstruct, truth, np.broadcast_to(new[..., None], truth.shape))
 
@@ -137,6 +130,8 @@ def _score(reconstruct: Callable[[], Any], truth: np.ndarray, removed: np.ndarra
     start = time.perf_counter()
     result = reconstruct()
     seconds = time.perf_counter() - start
+    tested = slice(-result.data.shape[-1], None)  # a network is scored on the last snapshots, which it never saw
+    truth, removed = truth[..., tested], removed[..., tested]
     nowhere = np.broadcast_to(False, truth.shape)  # the truth is NaN in solids already
     sums, denoised = (error_sums(truth, field, removed, nowhere) for field in (result.data, result.denoised))
     return {

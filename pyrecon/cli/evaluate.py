@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import pyrecon
-from pyrecon.api.choices import DAMAGE_SHARES, REPAIR_METHODS
+from pyrecon.api.choices import DAMAGE_SHARES, UPSCALE_METHODS
 from pyrecon.atomic import atomic_output, check_target
 from pyrecon.cli import options
 from pyrecon.cli.console import show
@@ -28,7 +28,7 @@ _USUAL_SHARES = ", ".join(f"{kind} {share}" for kind, share in DAMAGE_SHARES.ite
 
 @click.command("evaluate")
 @options.input_options
-@_list_option("--method", "methods", click.STRING, "NAME", f"Of {', '.join(REPAIR_METHODS)}, cubic.  [default: all]")
+@_list_option("--method", "methods", click.STRING, "NAME", f"Of {', '.join(UPSCALE_METHODS)}.  [default: all]")
 @_list_option("--gaps", "gaps", click.STRING, "KIND", f"Of {', '.join(DAMAGE_SHARES)}.  [default: all]")
 @_list_option("--share", "shares", click.FLOAT, "SHARE", f"How much to remove.  [default: {_USUAL_SHARES}]")
 @_list_option("--factor", "factors", click.INT, "N", "Test upscaling from every N-th point.")

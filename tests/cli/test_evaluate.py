@@ -8,6 +8,7 @@ from scipy import ndimage
 import pyrecon
 from pyrecon.api.choices import DAMAGE_SHARES
 from pyrecon.api.damage import make_gaps
+from pyrecon.api.trials import Bench
 
 
 @pytest.mark.parametrize("kind", DAMAGE_SHARES)
@@ -44,3 +45,28 @@ def test_scores_are_those_of_a_repair_by_hand(run, wave):
 def test_senseless_studies_are_refused(wave, options):
     with pytest.raises(pyrecon.InputError):
         pyrecon.evaluate(wave[0], **options)
+
+
+def test_upscaling_is_scored_at_the_new_points():
+    x, y, t = np.ogrid[:10, :7, :4]
+    truth = x**2 + 0.0 * y + t
+    (row,) = pyrecon.evaluate(truth, "linear", factors=2).itertuples()
+    # Half way between two samples of a parabola the chord is 1 too high. The tenth column is cut off.
+    assert row.rrmse == pytest.approx(np.sqrt(4 * 7 * 4) / np.linalg.norm(truth[:9]))
+    assert row.rrmse_at_gaps > row.rrmse
+
+
+def test_the_papers_study_is_laid_out_by_damage_and_rank(run, wave, monkeypatch):
+    """The real study takes minutes, so each run is replaced by one that shows what was asked for."""
+
+    def echo(bench, trial):
+        return {"rrmse": (trial.rank or 99) / 100, "rrmse_denoised": trial.share or 0, "seconds": 0.0, "note": ""}
+
+    monkeypatch.setattr(Bench, "_repair", echo)
+    monkeypatch.setattr(Bench, "_upscale", echo)
+    text = run("evaluate truth.nc --paper -o runs.csv --report study.html").stdout
+    rows = [" ".join(line.split()) for line in text.splitlines()]
+    assert "60%, zeros start 5.00% 10.0% 15.0%" in rows
+    assert "40%, linear start 40.0% 40.0% 40.0%" in rows
+    assert "1/8 (4x2) 5.00% 10.0% 15.0% 99.0%" in rows
+    assert pd.read_csv("runs.csv")["method"].value_counts().to_dict() == {"hosvd": 18, "svd": 12, "twin_decoder": 4}
