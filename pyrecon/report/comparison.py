@@ -45,7 +45,7 @@ def study_lines(scores: pd.DataFrame, ax: Axes | None = None) -> Axes:
     ax.set_ylim(bottom=0)
     is_coarse = scores["damage"].iloc[0] == "coarse"
     finish(ax, "Superresolution" if is_coarse else "Repair", "points kept" if is_coarse else "gaps", "RRMSE [%]")
-    ax.legend(frameon=False, fontsize="x-small", loc="upper left", bbox_to_anchor=(1, 1))
+    ax.legend(frameon=False, fontsize="x-small", handlelength=3.5, loc="upper left", bbox_to_anchor=(1, 1))
     return ax
 
 

@@ -57,7 +57,7 @@ def test_upscaling_is_scored_at_the_new_points():
 
 
 def test_the_papers_study_is_laid_out_by_damage_and_rank(run, wave, monkeypatch):
-    """The real study takes minutes, so each run is replaced by one that shows what was asked for."""
+    """The real study is slow, so each run is replaced by one that shows what was asked for."""
 
     def echo(bench, trial):
         return {"rrmse": (trial.rank or 99) / 100, "rrmse_denoised": trial.share or 0, "seconds": 0.0, "note": ""}
