@@ -14,6 +14,8 @@ constexpr std::ptrdiff_t kBasisBlock = 64;
 constexpr std::ptrdiff_t kPanelValues = 1024, kPanelPitch = kPanelValues + kBasisBlock + 16;
 // Register tiles reach this far past the last mode.
 constexpr std::ptrdiff_t kSpareModes = 4;
+// The neighbours whose residual is carried into a gap.
+constexpr int kKrigingTaps = 12;
 
 // Consecutive values of one component, starting at a block.
 struct BasisStretch {
@@ -41,6 +43,8 @@ struct BasisPasses {
     // `residuals` receives r - W a at the measured values, and zero elsewhere.
     void (*expand)(BasisStretch, const double* coefficients, void* scratch, double* values, double* denoised,
                    float* residuals, StretchSums&);
+    // Adds to each gap its neighbours' residuals, `jumps` values away, times weights stored as W is.
+    void (*krige)(BasisStretch, const std::ptrdiff_t* jumps, const float* weights, const float* residuals, double* values);
     // |T w|^2 for the row w of each gap. T is lower triangular, row-major, with kSpareModes more rows of zeros.
     void (*leverage)(BasisStretch, const double* triangle, void* scratch, double* squares);
 };

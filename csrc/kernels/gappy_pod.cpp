@@ -46,7 +46,7 @@ double coupling_of(const StretchSums& mask, double in_patches) {
 GappyPod::GappyPod(const Basis& basis, ThreadTeam& team, int vector_bytes)
     : basis_(basis), team_(team), vector_bytes_(std::min(vector_bytes, widest_vectors())), rank_(basis.rank),
       margin_(basis.kriging.reach()), state_(basis.mean.size() + 2 * margin_), residuals_(state_.size()),
-      kriged_(basis.kriging.active() ? basis.mean.size() : 0),
+      shares_(basis.mean.size(), 1),
       scratch_(team.size(), AlignedZeros<double>((rank_ + kSpareModes) * kPanelPitch)),
       diagonal_(rank_), inverse_((rank_ + kSpareModes) * rank_), coefficients_(rank_),
       spreads_(basis.mean.size()) {
@@ -56,8 +56,10 @@ GappyPod::GappyPod(const Basis& basis, ThreadTeam& team, int vector_bytes)
         for (Index n = 0; n < count; ++n) {
             const Index start = blocks * n / count * kBasisBlock, first = c * basis.points + start;
             const Index end = std::min(blocks * (n + 1) / count * kBasisBlock, basis.points);
-            parts_.push_back({{end - start, rank_, basis.modes_at(c, start), &basis.mean[first], basis.noise[c],
-                               &state_[margin_ + first]}, c, first, {}, 0});
+            const BasisStretch stretch{end - start,        rank_,          basis.modes_at(c, start),
+                                       &basis.mean[first], basis.noise[c], &state_[margin_ + first]};
+            const Index weights = basis.kriging.active() ? (stretch.count + kBasisBlock) * kKrigingTaps : 0;
+            parts_.push_back({stretch, c, first, {}, AlignedZeros<float>(weights)});
         }
     projections_.resize(parts_.size() * rank_);
     grams_.resize(parts_.size() * rank_ * rank_);
@@ -142,13 +144,12 @@ double GappyPod::solve() {
 void GappyPod::krige(double* values) {
     const ResidualKriging& kriging = basis_.kriging;
     for_each_part([&](Part& part, Index, void*) {
-        ResidualKriging::Gap* gaps = &kriged_[part.first];
-        const BasisStretch& stretch = part.stretch;
-        if (!gaps_listed_) part.kriged = kriging.find_gaps(stretch.state, part.first % basis_.points, stretch.count, gaps);
-        kriging.correct(part.component, gaps, part.kriged, &residuals_[margin_ + part.first], stretch.noise,
-                        values + part.first);
+        float* weights = part.weights.data();
+        if (!weights_known_)
+            kriging.look_up(part.component, part.first % basis_.points, part.stretch, weights, &shares_[part.first]);
+        passes_.krige(part.stretch, kriging.jumps(), weights, &residuals_[margin_ + part.first], values + part.first);
     });
-    gaps_listed_ = true;
+    weights_known_ = true;
 }
 
 std::optional<PodFit> GappyPod::repair(double* values, const std::uint8_t* solid, double* denoised,
@@ -166,7 +167,7 @@ std::optional<PodFit> GappyPod::repair(double* values, const std::uint8_t* solid
         if (single_ != projected_in_single) project(values, solid);
         single_asked_ = single_asked;
         factorised_ = true;
-        gaps_listed_ = spreads_known_ = false;
+        weights_known_ = spreads_known_ = false;
     }
     if (!std::isfinite(total().fluctuation)) return std::nullopt;
     const double prior_cost = solve();
@@ -195,10 +196,8 @@ void GappyPod::uncertainty(double* deviations) {
             const double* residual = &basis_.residual[part.first];
             constexpr double kKept[] = {1, 0, kNan};  // by PointState
             for (Index i = 0; i < stretch.count; ++i)
-                spreads[i] = kKept[stretch.state[i]] *
+                spreads[i] = kKept[stretch.state[i]] * shares_[part.first + i] *
                              std::sqrt(residual[i] * residual[i] + stretch.noise * stretch.noise * spreads[i]);
-            for (Index n = part.first; n < part.first + part.kriged; ++n)
-                spreads[kriged_[n].place] *= basis_.kriging.share_left(part.component, kriged_[n]);
         }
         const double scale = spread_scale_;
         for (Index i = 0; i < stretch.count; ++i) deviations[part.first + i] = scale * spreads[i];

@@ -34,7 +34,7 @@ private:
         BasisStretch stretch;
         Index component, first;  // `first` counts in the whole snapshot
         StretchSums sums;
-        Index kriged;  // gaps with a measured neighbour
+        AlignedZeros<float> weights;  // of each value's neighbours
     };
 
     template <class Pass>
@@ -53,14 +53,13 @@ private:
     std::vector<Part> parts_;
     const Index margin_;  // before and after the snapshot in `state_` and `residuals_`
     std::vector<std::uint8_t> state_;
-    std::vector<float> residuals_;
-    std::vector<ResidualKriging::Gap> kriged_;
+    std::vector<float> residuals_, shares_;  // `shares_`: what kriging leaves of the standard deviation
     std::vector<AlignedZeros<double>> scratch_;  // per thread
     std::vector<double> projections_, grams_;    // per part
     std::vector<double> diagonal_, inverse_;     // of the matrix above, and of its Cholesky factor
     std::vector<double> coefficients_, spreads_;
     BasisPasses passes_;
-    bool single_ = false, single_asked_ = false, factorised_ = false, gaps_listed_ = false, spreads_known_ = false;
+    bool single_ = false, single_asked_ = false, factorised_ = false, weights_known_ = false, spreads_known_ = false;
     double coupling_ = 1, spread_scale_ = 1;
 };
 

@@ -6,6 +6,8 @@
 
 namespace pyrecon {
 
+constexpr int kTaps = kKrigingTaps;
+
 ResidualKriging::ResidualKriging(const KrigingArrays& arrays, Index components, const Point& shape) {
     const Index taps = arrays.taps;
     if (taps == 0) return;
@@ -55,35 +57,27 @@ ResidualKriging::Weights ResidualKriging::solve(const double* correlations, Inde
     return weights;
 }
 
-Index ResidualKriging::find_gaps(const std::uint8_t* state, Index first, Index count, Gap* gaps) const {
-    constexpr Index kRun = 256;
-    Index found = 0;
-    for (Index start = 0; start < count; start += kRun) {
-        const Index size = std::min(kRun, count - start);
-        std::uint16_t patterns[kRun] = {};
+void ResidualKriging::look_up(Index component, Index first, const BasisStretch& stretch, float* weights,
+                              float* shares) const {
+    for (Index start = 0; start < stretch.count; start += kBasisBlock, weights += kTaps * kBasisBlock) {
+        const std::uint8_t* state = stretch.state + start;
+        std::uint16_t patterns[kBasisBlock] = {};
         for (int tap = 0; tap < kTaps; ++tap) {
-            const std::uint8_t* neighbours = state + start + jumps_[tap];
-            for (Index i = 0; i < size; ++i) patterns[i] |= (neighbours[i] & kMeasured) << tap;
+            const std::uint8_t* neighbours = state + jumps_[tap];
+            for (Index i = 0; i < kBasisBlock; ++i) patterns[i] |= (neighbours[i] & kMeasured) << tap;
         }
-        for (Index i = start; i < start + size; ++i) {
-            const std::uint16_t pattern = patterns[i - start] & on_grid_[first + i];
-            gaps[found] = {static_cast<std::uint32_t>(i), pattern};
-            found += (state[i] == kGap) & (pattern != 0);
+        // Listed first, as a branch on each value would be defeated by random gaps.
+        Index gaps[kBasisBlock], count = 0;
+        for (Index i = 0; i < std::min(kBasisBlock, stretch.count - start); ++i) {
+            gaps[count] = i;
+            count += state[i] == kGap;
         }
-    }
-    return found;
-}
-
-void ResidualKriging::correct(Index component, const Gap* gaps, Index count, const float* residuals, double noise,
-                              double* values) const {
-    const Weights* table = &weights_[component << kTaps];
-    const auto jumps = jumps_;
-    for (const Gap* gap = gaps; gap < gaps + count; ++gap) {
-        const float *weights = table[gap->pattern].of, *centre = residuals + gap->place;
-        float sums[4] = {};
-        for (int tap = 0; tap < kTaps; tap += 4)
-            for (int n = 0; n < 4; ++n) sums[n] += weights[tap + n] * centre[jumps[tap + n]];
-        values[gap->place] += noise * ((sums[0] + sums[2]) + (sums[1] + sums[3]));
+        std::fill_n(weights, kTaps * kBasisBlock, 0.0f);
+        for (const Index* gap = gaps; gap < gaps + count; ++gap) {
+            const Weights& found = weights_[component << kTaps | (patterns[*gap] & on_grid_[first + start + *gap])];
+            for (int tap = 0; tap < kTaps; ++tap) weights[tap * kBasisBlock + *gap] = found.of[tap];
+            shares[start + *gap] = found.left;
+        }
     }
 }
 

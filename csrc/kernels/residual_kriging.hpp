@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include "kernels/basis_passes.hpp"
 #include "kernels/grid.hpp"
 
 namespace pyrecon {
@@ -16,36 +17,27 @@ struct KrigingArrays {
 // which neighbours those are, so they are solved in advance for every pattern.
 class ResidualKriging {
 public:
-    static constexpr int kTaps = 12;
-
-    struct Gap {
-        std::uint32_t place;
-        std::uint16_t pattern;
-    };
-
     // Axes that the grid lacks come last, and have one point. Throws std::invalid_argument.
     ResidualKriging(const KrigingArrays& arrays, Index components, const Point& shape);
 
     bool active() const { return !weights_.empty(); }
     // States and residuals must be readable this far before and after a snapshot.
-    Index reach() const { return reach_; }
+    Index reach() const { return reach_ + kBasisBlock; }
+    const Index* jumps() const { return jumps_.data(); }
 
-    // Lists those gaps among `count` states, from grid point `first` on, that have a measured neighbour.
-    Index find_gaps(const std::uint8_t* state, Index first, Index count, Gap* gaps) const;
-    // Adds `noise` times the prediction. Residuals are zero where nothing is measured.
-    void correct(Index component, const Gap* gaps, Index count, const float* residuals, double noise, double* values) const;
-    // The share of the residual's standard deviation that the prediction leaves.
-    double share_left(Index component, const Gap& gap) const { return weights_[component << kTaps | gap.pattern].left; }
+    // For a stretch that starts at grid point `first`: the weights of each value as [block][tap][value in block], zero
+    // but at gaps, and the share of the residual's standard deviation that they leave.
+    void look_up(Index component, Index first, const BasisStretch& stretch, float* weights, float* shares) const;
 
 private:
     struct alignas(64) Weights {
-        float of[kTaps];
+        float of[kKrigingTaps];
         float left;
     };
 
     static Weights solve(const double* correlations, Index taps, unsigned pattern);
 
-    std::array<Index, kTaps> jumps_{};
+    std::array<Index, kKrigingTaps> jumps_{};
     Index reach_ = 0;
     std::vector<std::uint16_t> on_grid_;  // per point, a bit for each tap
     std::vector<Weights> weights_;

@@ -10,6 +10,10 @@ namespace {
 constexpr int kTile = PYRECON_VECTOR_BYTES == 64 ? 5 : 3;
 static_assert(kTile - 1 <= kSpareModes);
 
+Index block_size(const BasisStretch& part, Index first) {
+    return part.count - first < kBasisBlock ? part.count - first : kBasisBlock;
+}
+
 template <class Stored, class Real>
 struct Passes {
     using S = Simd<Real>;
@@ -33,10 +37,6 @@ struct Passes {
 #else
         return __builtin_shuffle(vector, order);
 #endif
-    }
-
-    static Index block_size(const BasisStretch& part, Index first) {
-        return part.count - first < kBasisBlock ? part.count - first : kBasisBlock;
     }
 
     static const Stored* block_at(const BasisStretch& part, Index first) {
@@ -240,12 +240,29 @@ struct Passes {
     }
 };
 
+void krige(const BasisStretch part, const Index* jumps, const float* weights, const float* residuals,
+           double* __restrict values) {
+    for (Index first = 0; first < part.count; first += kBasisBlock) {
+        using S = Simd<float>;
+        S::Vector sums[kBasisBlock / S::kCount] = {};
+        for (int tap = 0; tap < kKrigingTaps; ++tap, weights += kBasisBlock)
+            for (Index i = 0; i < kBasisBlock; i += S::kCount)
+                sums[i / S::kCount] += S::load(weights + i) * S::load(residuals + first + jumps[tap] + i);
+        float predicted[kBasisBlock];
+        __builtin_memcpy(predicted, sums, sizeof sums);
+        for (Index i = 0, size = block_size(part, first); i < size; ++i) {
+            const double old = values[first + i], corrected = old + part.noise * predicted[i];
+            values[first + i] = part.state[first + i] == kGap ? corrected : old;
+        }
+    }
+}
+
 }  // namespace
 
 template <int VectorBytes, class Stored, class Real>
 BasisPasses basis_passes() {
     using P = Passes<Stored, Real>;
-    return {P::project, P::gram, P::expand, P::leverage};
+    return {P::project, P::gram, P::expand, krige, P::leverage};
 }
 
 template BasisPasses basis_passes<PYRECON_VECTOR_BYTES, float, float>();

@@ -23,7 +23,9 @@ class BasisResult(Result):
         self._values = np.empty((series.shape[-1], *series.shape[:-1]), series.dtype)
         values = _time_last(self._values)
         for target, component in zip(values, series.components, strict=True):
-            copy_into(target, np.ma.filled(component.astype(series.dtype, copy=False), np.nan))
+            known = component.astype(series.dtype).filled(np.nan) if np.ma.is_masked(component) else component
+            # For one snapshot, dividing the work would take longer than the copy.
+            (copy_into if len(self._values) > 1 else np.copyto)(target, np.asarray(known))
         self._missing = np.isnan(self._values)
         self._reports = pod.repair(self._values, self._given_solid)
         self.data = series.wrap(values)
