@@ -9,6 +9,7 @@ import numpy as np
 
 from pyrecon.api import checks, solids
 from pyrecon.api.basis_result import BasisResult
+from pyrecon.api.choices import REPAIR_METHODS
 from pyrecon.api.fitted_grid import FittedGrid
 from pyrecon.api.grids import make_grid
 from pyrecon.api.intake import make_problem
@@ -90,7 +91,7 @@ def fit_basis(
     data: Any,
     rank: int | None = None,
     *,
-    fill: str | None = None,
+    fill: str = "auto",
     krige_residual: bool = True,
     axes: str | None = None,
     coords: Any = None,
@@ -104,13 +105,14 @@ def fit_basis(
     """Learn modes, their variances and the noise level from a series, for `Basis.repair` on new snapshots.
 
     `rank` is the most modes to keep; without it, validation chooses up to 100. `pyrecon.repair` first fills any gaps,
-    by its default method or by `fill`. With `krige_residual`, what the modes miss at measured points is carried into
-    the gaps beside them; without it, repairs are plain gappy POD. The other arguments are those of `pyrecon.repair`.
+    by the method `fill`. With `krige_residual`, what the modes miss at measured points is carried into the gaps
+    beside them; without it, repairs are plain gappy POD. The other arguments are those of `pyrecon.repair`.
     """
     from pyrecon.methods.basis.fitting import fit_modes
 
     if rank is not None and checks.whole_number(rank, "rank") > MAX_RANK:
         raise InputError(f"a basis has at most {MAX_RANK} modes, not {rank}; lower the rank, or leave it out")
+    fill = checks.one_of(fill, REPAIR_METHODS, "fill")
     series = open_series(data, axes, variables)
     grid = make_grid(series, coords, periodic)
     problem, _ = make_problem(series, grid, solid, checks.whole_number(seed, "seed", 0))
@@ -118,8 +120,8 @@ def fit_basis(
         from pyrecon.api.repair import repair
 
         options = {"axes": axes, "coords": coords, "periodic": periodic, "solid": solid, "variables": variables}
-        options |= {"seed": seed, "progress": progress, "callback": callback} | ({"method": fill} if fill else {})
-        filled = open_series(repair(data, **options).data, axes, variables)
+        options |= {"seed": seed, "progress": progress, "callback": callback}
+        filled = open_series(repair(data, fill, **options).data, axes, variables)
         for target, component in zip(problem.values, filled.components, strict=True):
             copy_into(target, np.ma.getdata(component))
         del filled, component

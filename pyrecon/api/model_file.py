@@ -1,4 +1,4 @@
-"""The one file format of bases and trained models. docs/model-file.md describes it; libpyrecon reads it too."""
+"""The one file format of bases and trained models. docs/model-format.md describes it; libpyrecon reads it too."""
 
 import json
 import math
