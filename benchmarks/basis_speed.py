@@ -46,6 +46,6 @@ def measure(shape, dtype):
 
 if __name__ == "__main__":
     print_header("snapshot", "type", "new mask", "lstsq", "times faster", "same mask", "one read", "reads")
-    for text in sys.argv[1:] or ["2x301x111", "2x41x36", "3x100x40x64"]:
+    for text in sys.argv[1:] or ["2x301x111", "2x41x36", "3x50x40x32"]:
         for dtype in (np.float32, np.float64):
             measure(parse_shape(text), dtype)

@@ -1,4 +1,5 @@
 // The functions of pyrecon.h. Every exception ends here.
+#include <cfenv>
 #include <cstdio>
 #include <system_error>
 
@@ -18,6 +19,16 @@ struct pyrecon_plan {
 
 namespace {
 
+// Solvers often trap invalid operations, but NaN is ordinary data here. A plan's threads inherit this setting.
+class WithoutTraps {
+public:
+    WithoutTraps() { std::feholdexcept(&callers_); }
+    ~WithoutTraps() { std::fesetenv(&callers_); }
+
+private:
+    std::fenv_t callers_;
+};
+
 // `path` names the model file that is being read, if one is.
 template <class Work>
 pyrecon_status guarded(pyrecon_error* error, Work work, const char* path = nullptr) noexcept {
@@ -28,6 +39,7 @@ pyrecon_status guarded(pyrecon_error* error, Work work, const char* path = nullp
         return status;
     };
     try {
+        const WithoutTraps quiet;
         work();
         if (error) error->message[0] = '\0';
         return PYRECON_OK;

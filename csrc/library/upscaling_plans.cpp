@@ -5,7 +5,11 @@ namespace {
 
 std::vector<AxisRefinement> refinements(const FieldGrid& coarse, const FieldGrid& fine) {
     std::vector<AxisRefinement> axes;
-    for (auto& at : coarse.distances()) axes.push_back({std::move(at), fine.view().shape[axes.size()]});
+    for (auto& at : coarse.distances()) {
+        const Index count = fine.view().shape[axes.size()];
+        require_argument(count >= static_cast<Index>(at.size()), "the fine shape is smaller than the grid's");
+        axes.push_back({std::move(at), count});
+    }
     return axes;
 }
 

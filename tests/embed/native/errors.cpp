@@ -1,3 +1,5 @@
+#include <cfenv>
+
 #include "harness.hpp"
 
 namespace {
@@ -35,7 +37,7 @@ void bad_grids() {
     CHECK_FAILS(BAD_ARGUMENT, "steadily", Plan::fill({1, 1, {3}, {repeated}}));
     CHECK_FAILS(BAD_ARGUMENT, "steadily", Plan::fill({1, 1, {3}, {unknown}}));
     CHECK_FAILS(BAD_ARGUMENT, "threads", Plan::fill({1, 1, {3}, {}}, 0));
-    CHECK_FAILS(BAD_ARGUMENT, "", Plan::cubic({1, 1, {5}, {}}, {3}));
+    CHECK_FAILS(BAD_ARGUMENT, "smaller", Plan::cubic({1, 1, {5}, {}}, {3}));
     CHECK_FAILS(BAD_ARGUMENT, "centering", Plan::cubic({1, 1, {5}, {}}, {9}, 7));
 
     const pyrecon::Model model("tiny.basis");
@@ -74,6 +76,18 @@ void bad_snapshots(const Case& test) {
     CHECK(same(run(plan, good, test.has_std).values, run(fresh, good, test.has_std).values));
 }
 
+void floating_point_traps([[maybe_unused]] const Case& test) {
+#ifdef __GLIBC__
+    Values input = gappy_snapshot(test.grid, 1);
+    input.back() = std::numeric_limits<double>::signaling_NaN();
+    feenableexcept(FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW);
+    const int traps = fegetexcept();
+    pyrecon::Plan plan = test.make(2);
+    run(plan, input, test.has_std);
+    CHECK(fedisableexcept(FE_ALL_EXCEPT) == traps);
+#endif
+}
+
 void null_arguments() {
     pyrecon_model* model;
     pyrecon_plan* plan;
@@ -93,5 +107,8 @@ void test_errors() {
     bad_files();
     bad_grids();
     null_arguments();
-    for (const Case& test : all_cases()) bad_snapshots(test);
+    for (const Case& test : all_cases()) {
+        bad_snapshots(test);
+        floating_point_traps(test);
+    }
 }
