@@ -27,5 +27,16 @@ with tempfile.TemporaryDirectory() as name:
     print_row("`basis.repair`", 1000, best_time(partial(basis.repair, remove_at_random(series)), 1))
     for count in 1, 1000:
         np.save(folder / "in.npy", series[..., :count])
-        command = [sys.executable, "-m", "pyrecon", "repair", "in.npy", "--model", "basis", "-o", "out.npy", "--overwrite"]
+        command = [
+            sys.executable,
+            "-m",
+            "pyrecon",
+            "repair",
+            "in.npy",
+            "--model",
+            "basis",
+            "-o",
+            "out.npy",
+            "--overwrite",
+        ]
         print_row("`pyrecon repair --model`", count, best_time(partial(run, *command, cwd=folder), 2))

@@ -10,7 +10,8 @@ namespace {
 constexpr int kSnapshots = 8, kRepeats = 5;
 
 struct Buffer {
-    explicit Buffer(const pyrecon::Grid& grid) : points(grid.shape[0] * grid.shape[1] * grid.shape[2]), values(grid.components * points) {
+    explicit Buffer(const pyrecon::Grid& grid)
+        : points(grid.shape[0] * grid.shape[1] * grid.shape[2]), values(grid.components * points) {
         for (int c = 0; c < grid.components; ++c) field.add(&values[c * points]);
     }
     std::size_t points;
@@ -25,7 +26,8 @@ double milliseconds(pyrecon::Plan plan, const pyrecon::Grid& grid, bool same_mas
         std::mt19937 random(same_mask ? 0 : n);
         for (std::size_t p = 0; p < input.points; ++p) {
             const bool lost = random() % 100 < 40;
-            for (std::size_t at = p; at < input.values.size(); at += input.points) input.values[at] = lost ? NAN : std::sin(at + n);
+            for (std::size_t at = p; at < input.values.size(); at += input.points)
+                input.values[at] = lost ? NAN : std::sin(at + n);
         }
     }
     Buffer output(plan.output()), deviations(plan.output());
@@ -35,7 +37,8 @@ double milliseconds(pyrecon::Plan plan, const pyrecon::Grid& grid, bool same_mas
     for (int repeat = 0; repeat < kRepeats; ++repeat) {
         const auto start = std::chrono::steady_clock::now();
         for (const Buffer& input : inputs) plan.run(input.field, output.field, extras);
-        best = std::min(best, std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count());
+        best =
+            std::min(best, std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count());
     }
     return best / kSnapshots;
 }
@@ -61,6 +64,7 @@ int main(int count, char** paths) {
         print_row("basis, with std", grid, true, apply);
         print_row("fill", grid, false, [&](int threads) { return pyrecon::Plan::fill(grid, threads); });
         const pyrecon::Shape fine{2 * grid.shape[0] - 1, 2 * grid.shape[1] - 1, 2 * grid.shape[2] - 1};
-        print_row("cubic, factor 2", grid, false, [&](int threads) { return pyrecon::Plan::cubic(grid, fine, PYRECON_NODES, threads); });
+        print_row("cubic, factor 2", grid, false,
+                  [&](int threads) { return pyrecon::Plan::cubic(grid, fine, PYRECON_NODES, threads); });
     }
 }

@@ -44,7 +44,8 @@ struct BasisPasses {
     void (*expand)(BasisStretch, const double* coefficients, void* scratch, double* values, double* denoised,
                    float* residuals, StretchSums&);
     // Adds to each gap its neighbours' residuals, `jumps` values away, times weights stored as W is.
-    void (*krige)(BasisStretch, const std::ptrdiff_t* jumps, const float* weights, const float* residuals, double* values);
+    void (*krige)(BasisStretch, const std::ptrdiff_t* jumps, const float* weights, const float* residuals,
+                  double* values);
     // |T w|^2 for the row w of each gap. T is lower triangular, row-major, with kSpareModes more rows of zeros.
     void (*leverage)(BasisStretch, const double* triangle, void* scratch, double* squares);
 };

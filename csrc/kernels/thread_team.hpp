@@ -17,7 +17,9 @@ public:
     // Calls task(index, member) for each index below `count`; `member` is below size(). Tasks must not throw.
     template <class Task>
     void run(std::ptrdiff_t count, Task task) {
-        auto call = [](void* stored, std::ptrdiff_t index, int member) { (*static_cast<Task*>(stored))(index, member); };
+        auto call = [](void* stored, std::ptrdiff_t index, int member) {
+            (*static_cast<Task*>(stored))(index, member);
+        };
         run(count, call, &task);
     }
 

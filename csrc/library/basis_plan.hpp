@@ -7,7 +7,8 @@ namespace pyrecon::library {
 
 class BasisPlan : public Plan {
 public:
-    BasisPlan(std::shared_ptr<const Basis> basis, const FieldGrid& grid, int threads, int vector_bytes = widest_vectors())
+    BasisPlan(std::shared_ptr<const Basis> basis, const FieldGrid& grid, int threads,
+              int vector_bytes = widest_vectors())
         : Plan(grid, grid, threads, {true, true}), basis_(std::move(basis)), pod_(*basis_, team_, vector_bytes) {}
 
 private:

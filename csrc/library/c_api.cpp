@@ -102,7 +102,9 @@ pyrecon_status pyrecon_model_from_bytes(const void* bytes, size_t size, pyrecon_
 
 const char* pyrecon_model_kind(const pyrecon_model* model) { return model ? model->model.kind.c_str() : nullptr; }
 
-const pyrecon_grid* pyrecon_model_grid(const pyrecon_model* model) { return model ? &model->model.grid.view() : nullptr; }
+const pyrecon_grid* pyrecon_model_grid(const pyrecon_model* model) {
+    return model ? &model->model.grid.view() : nullptr;
+}
 
 void pyrecon_model_free(pyrecon_model* model) { delete model; }
 
@@ -121,8 +123,8 @@ pyrecon_status pyrecon_plan_cubic(const pyrecon_grid* grid, const ptrdiff_t* fin
     });
 }
 
-pyrecon_status pyrecon_plan_model(const pyrecon_model* model, const pyrecon_grid* grid, int threads, pyrecon_plan** plan,
-                                  pyrecon_error* error) {
+pyrecon_status pyrecon_plan_model(const pyrecon_model* model, const pyrecon_grid* grid, int threads,
+                                  pyrecon_plan** plan, pyrecon_error* error) {
     return create(plan, error, [&] {
         require_argument(model, "the model is null");
         model->model.grid.require_same(checked(grid));
@@ -130,7 +132,9 @@ pyrecon_status pyrecon_plan_model(const pyrecon_model* model, const pyrecon_grid
     });
 }
 
-const pyrecon_grid* pyrecon_plan_output(const pyrecon_plan* plan) { return plan ? &plan->plan->output().view() : nullptr; }
+const pyrecon_grid* pyrecon_plan_output(const pyrecon_plan* plan) {
+    return plan ? &plan->plan->output().view() : nullptr;
+}
 
 void pyrecon_plan_free(pyrecon_plan* plan) { delete plan; }
 

@@ -38,7 +38,8 @@ pyrecon_report Filler::fill(double* values, const std::uint8_t* solid) {
     for (Index c = 0; c < count; ++c) {
         Component& component = components_[c];
         if (component.infinite)
-            throw Failure(PYRECON_BAD_VALUES, "component " + std::to_string(c) + " has infinite values; mark them as gaps");
+            throw Failure(PYRECON_BAD_VALUES,
+                          "component " + std::to_string(c) + " has infinite values; mark them as gaps");
         if (component.gaps > 0 && component.measured == 0)
             throw Failure(PYRECON_NOTHING_MEASURED, "nothing is measured in component " + std::to_string(c) +
                                                         "; check the masks, or repair with a basis");

@@ -105,7 +105,8 @@ ModelFile ModelFile::open(const char* path) {
     if (!file) throw unreadable({errno, std::generic_category()});
     auto read_start = [&](unsigned char* into, std::size_t count) {
         std::rewind(file.get());
-        if (std::fread(into, 1, count, file.get()) != count) throw unreadable(std::make_error_code(std::errc::io_error));
+        if (std::fread(into, 1, count, file.get()) != count)
+            throw unreadable(std::make_error_code(std::errc::io_error));
     };
     unsigned char header[sizeof(Header)];
     read_start(header, std::min(size, sizeof header));
@@ -154,7 +155,8 @@ const StoredArray& ModelFile::array(const std::string& name) const {
     return arrays_.at(name);
 }
 
-const void* ModelFile::checked(const std::string& name, const std::string& type, const std::vector<Index>& shape) const {
+const void* ModelFile::checked(const std::string& name, const std::string& type,
+                               const std::vector<Index>& shape) const {
     const StoredArray& found = array(name);
     if (found.type != type || found.shape != shape)
         throw std::invalid_argument("the array '" + name + "' has the wrong type or shape");

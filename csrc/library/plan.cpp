@@ -32,8 +32,13 @@ void check_field(const pyrecon_array* field, const pyrecon_grid& grid, const cha
 }  // namespace
 
 Plan::Plan(const FieldGrid& input, const FieldGrid& output, int threads, Offers offers)
-    : input_(input), output_(output), team_(checked_threads(threads)), values_(input.values()),
-      std_(offers.std ? output.values() : 0), denoised_(offers.denoised ? output.values() : 0), solid_(input.values()) {}
+    : input_(input),
+      output_(output),
+      team_(checked_threads(threads)),
+      values_(input.values()),
+      std_(offers.std ? output.values() : 0),
+      denoised_(offers.denoised ? output.values() : 0),
+      solid_(input.values()) {}
 
 void Plan::check(const pyrecon_snapshot& snapshot) const {
     if (snapshot.components != input_.components())

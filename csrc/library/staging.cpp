@@ -49,7 +49,8 @@ template <class Visit>
 void Staging::for_each_slab(const pyrecon_array* field, Visit visit) const {
     const pyrecon_grid& grid = grid_.view();
     const int outer = 3 - grid.axes;
-    const Index slabs = std::clamp<Index>(grid_.points() / kValuesPerSlab, 1, std::min<Index>(team_.size(), grid.shape[0]));
+    const Index slabs =
+        std::clamp<Index>(grid_.points() / kValuesPerSlab, 1, std::min<Index>(team_.size(), grid.shape[0]));
     auto task = [&](Index index, int) {
         const Index component = index / slabs, part = index % slabs;
         const pyrecon_array& array = field[component];

@@ -46,9 +46,13 @@ UpscalingModel::UpscalingModel(LinearUpscalerArrays arrays, const std::vector<fl
 }
 
 LearnedPlan::LearnedPlan(std::shared_ptr<const UpscalingModel> model, const FieldGrid& coarse, int threads)
-    : Plan(coarse, coarse.reshaped(model->upscaler.fine_shape().data()), threads, {true, false}), model_(std::move(model)),
-      gaps_(coarse, team_, kGap), fine_(output_.values()), workspace_(model_->upscaler.workspace_size()),
-      coarse_views_(coarse.components()), fine_views_(coarse.components()) {}
+    : Plan(coarse, coarse.reshaped(model->upscaler.fine_shape().data()), threads, {true, false}),
+      model_(std::move(model)),
+      gaps_(coarse, team_, kGap),
+      fine_(output_.values()),
+      workspace_(model_->upscaler.workspace_size()),
+      coarse_views_(coarse.components()),
+      fine_views_(coarse.components()) {}
 
 Plan::Outcome LearnedPlan::compute(const Staged& staged) {
     // The model needs a value wherever it had fluid, so any other solid is bridged like a gap.

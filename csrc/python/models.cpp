@@ -34,7 +34,8 @@ public:
     Snapshots(const py::array* array, Index times, const library::FieldGrid& grid, int type) {
         if (!array) return;
         require_shape(*array, {times, grid.components(), grid.points()}, "a series");
-        if (grid.points() > 1 && array->strides(2) != array->itemsize()) throw py::value_error("points must be contiguous");
+        if (grid.points() > 1 && array->strides(2) != array->itemsize())
+            throw py::value_error("points must be contiguous");
         char* data = static_cast<char*>(const_cast<void*>(array->data()));
         for (Index t = 0; t < times; ++t)
             for (Index c = 0; c < grid.components(); ++c)
@@ -63,8 +64,8 @@ Dense<double> repair(BasisPlan& plan, Dense<Real> values, std::optional<Strided<
     {
         py::gil_scoped_release release;
         for (Index t = 0; t < times; ++t) {
-            const pyrecon_report report =
-                plan.run({grid.components(), fields.at(t), fields.at(t), nullptr, masks.at(t), spreads.at(t), models.at(t)});
+            const pyrecon_report report = plan.run(
+                {grid.components(), fields.at(t), fields.at(t), nullptr, masks.at(t), spreads.at(t), models.at(t)});
             for (const double entry : {1.0 * report.measured, 1.0 * report.filled, report.misfit, report.surprise,
                                        1.0 * report.reused})
                 *row++ = entry;

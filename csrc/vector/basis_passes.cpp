@@ -107,7 +107,8 @@ struct Passes {
             Vector sum[kStrips] = {};
             const Stored* modes = block_at(part, first);
             for (Index mode = 0; mode < part.rank; ++mode, modes += kBasisBlock)
-                for (Index strip = 0; strip < kStrips; ++strip) sum[strip] += weights[mode] * load(modes + strip * kCount);
+                for (Index strip = 0; strip < kStrips; ++strip)
+                    sum[strip] += weights[mode] * load(modes + strip * kCount);
             Real model[kBasisBlock], misses[kBasisBlock];
             for (Index strip = 0; strip < kStrips; ++strip) S::store(model + strip * kCount, sum[strip]);
             departures(part, values, first, misses);
@@ -205,7 +206,8 @@ struct Passes {
     }
 
     // Adds the squares of kTile rows of T, which are `depth` long, times kColumns vectors of the panel.
-    [[gnu::always_inline]] static void leverage_tile(const Real* factors, Index depth, const Real* panel, Real* totals) {
+    [[gnu::always_inline]] static void leverage_tile(const Real* factors, Index depth, const Real* panel,
+                                                     Real* totals) {
         Vector tile[kTile][kColumns] = {};
         for (Index mode = 0; mode < depth; ++mode) {
 #pragma GCC unroll 20

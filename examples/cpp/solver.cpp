@@ -15,7 +15,8 @@ using Component = std::array<double, (kNx + 2) * kRow>;
 
 // Upwind advection and diffusion of an oscillating inflow.
 void advance(Component& field, int step, double phase) {
-    for (int j = 0; j < kRow; ++j) field[j] = std::sin(0.17 * step + 0.3 * j + phase) + 0.5 * std::cos(0.29 * step - 0.5 * j);
+    for (int j = 0; j < kRow; ++j)
+        field[j] = std::sin(0.17 * step + 0.3 * j + phase) + 0.5 * std::cos(0.29 * step - 0.5 * j);
     const Component old = field;
     for (int i = 0; i < kNx; ++i)
         for (int at = kFirst + i * kRow; at < kFirst + i * kRow + kNy; ++at)
@@ -24,7 +25,8 @@ void advance(Component& field, int step, double phase) {
 
 void append(std::ofstream& file, const Component& u, const Component& v) {
     for (const Component* field : {&u, &v})
-        for (int i = 0; i < kNx; ++i) file.write(reinterpret_cast<const char*>(&(*field)[kFirst + i * kRow]), kNy * sizeof(double));
+        for (int i = 0; i < kNx; ++i)
+            file.write(reinterpret_cast<const char*>(&(*field)[kFirst + i * kRow]), kNy * sizeof(double));
 }
 
 // A noisy instrument that loses 40% of its vectors.
@@ -71,7 +73,8 @@ int main(int count, char** arguments) try {
         const pyrecon::Report report = plan.run(seen, seen, extras);
         append(repaired, seen_u, seen_v);
         append(repaired, std_u, std_v);
-        if (n % 10 == 0) std::cout << "step " << step << ": filled " << report.filled << ", misfit " << report.misfit << '\n';
+        if (n % 10 == 0)
+            std::cout << "step " << step << ": filled " << report.filled << ", misfit " << report.misfit << '\n';
     }
 } catch (const std::exception& error) {
     std::cerr << error.what() << '\n';

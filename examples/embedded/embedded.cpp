@@ -37,7 +37,8 @@ int main() {
         for (int t = 0; t < kTimes; ++t)
             for (int j = 0; j < kNy; ++j)
                 for (int i = 0; i < kNx; ++i) squares += std::pow(repaired(t, j, i) - wave(t, j, i), 2);
-        std::cout << std::string(py::str(result)) << "\nshared with Python: " << (view.data() == field.data() ? "yes" : "no")
+        std::cout << std::string(py::str(result))
+                  << "\nshared with Python: " << (view.data() == field.data() ? "yes" : "no")
                   << "\nRMS error: " << std::sqrt(squares / field.size()) << '\n';
     } catch (const py::error_already_set& error) {
         std::cerr << error.what() << '\n';

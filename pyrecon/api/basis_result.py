@@ -23,7 +23,7 @@ class BasisResult(Result):
         self._values = np.empty((series.shape[-1], *series.shape[:-1]), series.dtype)
         values = _time_last(self._values)
         for target, component in zip(values, series.components, strict=True):
-            known = component.astype(series.dtype).filled(np.nan) if np.ma.is_masked(component) else component
+            known = np.ma.filled(component.astype(series.dtype), np.nan) if np.ma.is_masked(component) else component
             # For one snapshot, dividing the work would take longer than the copy.
             (copy_into if len(self._values) > 1 else np.copyto)(target, np.asarray(known))
         self._missing = np.isnan(self._values)
@@ -76,7 +76,8 @@ class BasisResult(Result):
             "shape": self._series.layout.outward_list(self._series.shape, 1),
             "filled": filled,
             "filled_share": filled / max(filled + measured, 1),
-            "solid": f"{points or 'no'} solid points, as in the basis" + " and as given" * (self._given_solid is not None),
+            "solid": f"{points or 'no'} solid points, as in the basis"
+            + " and as given" * (self._given_solid is not None),
             "rank": self.rank,
             "converged": self.converged,
             "iterations": self.iterations,

@@ -29,7 +29,7 @@ class FittedGrid:
         """New snapshots, which must lie on this grid."""
         if not is_labelled(data):
             axes = axes or self._order_of(real_array(data).shape)
-        elif self.variables and not variables and _is_dataset(data):
+        elif not variables and _is_dataset(data) and set(self.variables) & set(data.data_vars):
             if not set(self.variables) <= set(data.data_vars):
                 raise InputError(
                     f"the basis was fitted on {', '.join(self.variables)}, but the data has "

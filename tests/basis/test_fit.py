@@ -57,7 +57,8 @@ def test_units_and_offsets_change_nothing_else():
     data = smooth_noise()
     scale, offset = np.array([1e-7, 1e5])[:, None, None, None], np.array([0, 1e7])[:, None, None, None]
     plain, converted = (
-        pyrecon.fit_basis(series[..., :40]).repair(with_gaps(series[..., 40:])) for series in (data, data * scale + offset)
+        pyrecon.fit_basis(series[..., :40]).repair(with_gaps(series[..., 40:]))
+        for series in (data, data * scale + offset)
     )
     np.testing.assert_allclose((converted.data - offset) / scale, plain.data, atol=1e-5)
     np.testing.assert_allclose(converted.std / scale, plain.std, rtol=1e-5)

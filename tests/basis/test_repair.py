@@ -66,6 +66,7 @@ def test_a_labelled_basis_goes_by_names_and_coordinates(flow, tmp_path):
     assert np.abs(expected.v.values.T - flow[1][1, ..., 80:]).max() < 0.06
     xr.testing.assert_identical(basis.repair(new[["v", "u"]]).data, expected)
     np.testing.assert_array_equal(basis.repair(new.rename(u="a"), variables=["a", "v"]).data.a, expected.u)
+    np.testing.assert_array_equal(basis.repair(new.rename(u="U", v="V")).data.V, expected.v)
     with pytest.raises(pyrecon.InputError, match="fitted on u, v"):
         basis.repair(new.rename(u="a"))
     for moved in new.assign_coords(x=new.x + 0.25), new.sortby("y"):

@@ -23,21 +23,19 @@ def package(request, tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def fitted():
-    """The basis is fitted once for both packages."""
-    return {}
+def workplace(tmp_path_factory):
+    """Shared by both packages, so that the basis is fitted once."""
+    return tmp_path_factory.mktemp("solver")
 
 
-def test_the_solver_matches_python(package, fitted, tmp_path):
-    solver = build("examples/cpp", tmp_path / "build", CMAKE_CXX_FLAGS=STRICT, **package) / "solver"
-    if not fitted:
-        run(solver, "record", cwd=tmp_path)
-        run(sys.executable, ROOT / "examples/cpp/fit.py", cwd=tmp_path)
-        fitted["bytes"] = (tmp_path / "flow.basis").read_bytes()
-    (tmp_path / "flow.basis").write_bytes(fitted["bytes"])
-    misfits = [float(line.split()[-1]) for line in run(solver, "repair", cwd=tmp_path).splitlines()]
+def test_the_solver_matches_python(package, workplace, tmp_path):
+    solver = build("examples/cpp", tmp_path, CMAKE_CXX_FLAGS=STRICT, **package) / "solver"
+    if not (workplace / "flow.basis").exists():
+        run(solver, "record", cwd=workplace)
+        run(sys.executable, ROOT / "examples/cpp/fit.py", cwd=workplace)
+    misfits = [float(line.split()[-1]) for line in run(solver, "repair", cwd=workplace).splitlines()]
     assert len(misfits) == 5 and max(misfits) < 0.05
-    assert "agree on 50 steps" in run(sys.executable, ROOT / "examples/cpp/compare.py", cwd=tmp_path)
+    assert "agree on 50 steps" in run(sys.executable, ROOT / "examples/cpp/compare.py", cwd=workplace)
 
 
 def test_the_c_example(package, tmp_path):

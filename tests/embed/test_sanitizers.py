@@ -16,7 +16,9 @@ def models(tmp_path_factory):
     folder = tmp_path_factory.mktemp("models")
     tiny = smooth_noise((9, 8), 12, dtype=np.float32)
     tiny[:, 4, 4] = np.nan
-    pyrecon.fit_basis(tiny, 3, solid=np.isnan(tiny[0, ..., 0]), coords={"y": 0.1 * np.arange(8)}).save(folder / "tiny.basis")
+    pyrecon.fit_basis(tiny, 3, solid=np.isnan(tiny[0, ..., 0]), coords={"y": 0.1 * np.arange(8)}).save(
+        folder / "tiny.basis"
+    )
     pyrecon.fit_basis(smooth_noise((131, 67), 16, dtype=np.float32), 7).save(folder / "plane.basis")
     pyrecon.fit_basis(smooth_noise((6, 4, 3), 12, components=1), 2).save(folder / "volume.basis")
     fine = smooth_noise((13, 11), 40, dtype=np.float32)

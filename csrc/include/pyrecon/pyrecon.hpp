@@ -88,7 +88,8 @@ Handle* make(Function function, Arguments... arguments) {
 class Model {
 public:
     explicit Model(const std::string& path) : Model(detail::make<pyrecon_model>(pyrecon_model_load, path.c_str())) {}
-    Model(const void* bytes, std::size_t size) : Model(detail::make<pyrecon_model>(pyrecon_model_from_bytes, bytes, size)) {}
+    Model(const void* bytes, std::size_t size)
+        : Model(detail::make<pyrecon_model>(pyrecon_model_from_bytes, bytes, size)) {}
 
     std::string kind() const { return pyrecon_model_kind(model_.get()); }
     const Grid& grid() const { return *pyrecon_model_grid(model_.get()); }

@@ -38,7 +38,7 @@ def fit_modes(problem: Problem, rank: int | None, krige_residual: bool) -> Modes
     """`problem.values` must have its gaps filled, and is used up. Its survey tells what was measured."""
     shape = problem.values.shape[:-1]
     fluid = ~np.broadcast_to(problem.solid.all(axis=-1), shape)
-    usable = problem.survey.snapshot_counts.any(axis=0)
+    usable = problem.survey.snapshot_counts.sum(axis=0) > 0
     if usable.sum() < MIN_SNAPSHOTS:
         raise InputError(
             f"a basis needs at least {MIN_SNAPSHOTS} measured snapshots, not {usable.sum()}; check the time axis"
@@ -56,7 +56,9 @@ def fit_modes(problem: Problem, rank: int | None, krige_residual: bool) -> Modes
     subspace = leading_modes(matrix, usable, rank, rng)
     if not len(subspace.modes):
         raise InputError("the snapshots are all alike, so they have no modes; fill gaps with pyrecon.repair instead")
-    template = Modes(np.where(fluid, 0.0, np.nan), subspace.modes, subspace.variances, noise, residual, 1.0, *neighbours)
+    template = Modes(
+        np.where(fluid, 0.0, np.nan), subspace.modes, subspace.variances, noise, residual, 1.0, *neighbours
+    )
     coupling = _validated_coupling(folds, rank, template, rng)
 
     # Back to the data's units. The overall size goes to the variances, so that one component has orthonormal modes.

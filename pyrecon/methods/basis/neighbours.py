@@ -51,7 +51,7 @@ def _correlations(fields: np.ndarray, places: np.ndarray) -> np.ndarray:
 
 
 def _shifted(fields: np.ndarray, lag: np.ndarray) -> np.ndarray:
-    return fields[(..., *(slice(step, None) if step >= 0 else slice(step) for step in lag[: fields.ndim - 1]))]
+    return fields[(slice(None), *(slice(step, None) if step >= 0 else slice(step) for step in lag[: fields.ndim - 1]))]
 
 
 def _mean_square(values: np.ndarray) -> float:

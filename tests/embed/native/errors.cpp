@@ -42,7 +42,8 @@ void bad_grids() {
 
     const pyrecon::Model model("tiny.basis");
     CHECK(model.kind() == "basis");
-    CHECK_FAILS(GRID_MISMATCH, "2 components on 9 x 8 points, not 2 components on 8 x 9", Plan(model, {2, 2, {8, 9}, {}}));
+    CHECK_FAILS(GRID_MISMATCH, "2 components on 9 x 8 points, not 2 components on 8 x 9",
+                Plan(model, {2, 2, {8, 9}, {}}));
     CHECK_FAILS(GRID_MISMATCH, "not 1 component", Plan(model, {1, 2, {9, 8}, {}}));
     double y[8];
     for (int j = 0; j < 8; ++j) y[j] = 0.1f * j;
@@ -65,7 +66,8 @@ void bad_snapshots(const Case& test) {
     CHECK_FAILS(BAD_ARGUMENT, "const", plan.run(from, constant));
     CHECK_FAILS(BAD_ARGUMENT, "needs input and output", plan.run(from, {}));
     CHECK_FAILS(BAD_ARGUMENT, "gaps[0] must have type PYRECON_BYTE", plan.run(from, to, {from, {}, {}, {}}));
-    if (!test.has_std) CHECK_FAILS(BAD_ARGUMENT, "std", plan.run(from, to, {{}, {}, contiguous(spare, components), {}}));
+    if (!test.has_std)
+        CHECK_FAILS(BAD_ARGUMENT, "std", plan.run(from, to, {{}, {}, contiguous(spare, components), {}}));
     input.back() = INFINITY;
     CHECK_FAILS(BAD_VALUES, "infinite", plan.run(from, to));
     std::fill(input.begin(), input.end(), NAN);
@@ -98,7 +100,8 @@ void null_arguments() {
           pyrecon_plan_fill(&grid, 1, nullptr, nullptr), pyrecon_plan_cubic(&grid, nullptr, 0, 1, &plan, nullptr),
           pyrecon_plan_model(nullptr, &grid, 1, &plan, nullptr), pyrecon_run(nullptr, nullptr, nullptr, nullptr)})
         CHECK(status == PYRECON_BAD_ARGUMENT);
-    CHECK(!model && !plan && !pyrecon_model_kind(nullptr) && !pyrecon_model_grid(nullptr) && !pyrecon_plan_output(nullptr));
+    CHECK(!model && !plan && !pyrecon_model_kind(nullptr) && !pyrecon_model_grid(nullptr) &&
+          !pyrecon_plan_output(nullptr));
 }
 
 }  // namespace

@@ -26,7 +26,8 @@ void seal(Bytes& bytes) {
         std::vector<std::uint32_t> table;
         for (std::uint32_t byte = 0; byte < 256; ++byte) {
             table.push_back(byte);
-            for (int bit = 0; bit < 8; ++bit) table[byte] = table[byte] & 1 ? table[byte] >> 1 ^ 0xEDB88320 : table[byte] >> 1;
+            for (int bit = 0; bit < 8; ++bit)
+                table[byte] = table[byte] & 1 ? table[byte] >> 1 ^ 0xEDB88320 : table[byte] >> 1;
         }
         return table;
     }();
@@ -44,14 +45,16 @@ std::vector<std::size_t> sections(const Bytes& bytes) {
     std::vector<std::size_t> starts{8, kHeader, kHeader + arrays * kEntry};
     for (std::size_t entry = kHeader; entry < starts[2]; entry += kEntry) {
         std::size_t size = bytes[entry + 57] - '0';
-        for (std::size_t a = 0; a < get<std::uint32_t>(bytes, entry + 60); ++a) size *= get<std::uint64_t>(bytes, entry + 64 + 8 * a);
+        for (std::size_t a = 0; a < get<std::uint32_t>(bytes, entry + 60); ++a)
+            size *= get<std::uint64_t>(bytes, entry + 64 + 8 * a);
         if (size > 0) starts.push_back(starts.back() + (size + 63) / 64 * 64);
     }
     return starts;
 }
 
 void mutate(Bytes& bytes, const std::vector<std::size_t>& starts, std::mt19937& random) {
-    constexpr std::int64_t kIntegers[] = {0, 1, 2, 3, -1, 9, 64, 65, 1000, 1 << 28, INT32_MAX, INT32_MIN, 1LL << 32, INT64_MAX, INT64_MIN};
+    constexpr std::int64_t kIntegers[] = {0,    1,       2,         3,         -1,        9,         64,       65,
+                                          1000, 1 << 28, INT32_MAX, INT32_MIN, 1LL << 32, INT64_MAX, INT64_MIN};
     constexpr double kReals[] = {0, -1, NAN, INFINITY, -INFINITY, 1e30, 1e-30, 1e300, 1e-300, 5e-324};
     const std::size_t section = random() % (starts.size() - 1);
     const std::size_t at = starts[section] + random() % (starts[section + 1] - starts[section]);

@@ -11,7 +11,8 @@ std::vector<Case> all_cases() {
         cases.push_back({grid, false, [=](int threads) { return pyrecon::Plan::fill(grid, threads); }});
         const pyrecon::Shape fine{grid.shape[0] * 2, grid.shape[1], grid.shape[2] * 3};
         const int centering = grid.axes == 3 ? PYRECON_CELLS : PYRECON_NODES;
-        cases.push_back({grid, false, [=](int threads) { return pyrecon::Plan::cubic(grid, fine, centering, threads); }});
+        cases.push_back(
+            {grid, false, [=](int threads) { return pyrecon::Plan::cubic(grid, fine, centering, threads); }});
     }
     for (const char* path : {"plane.basis", "volume.basis", "tiny.basis", "linear.model"}) {
         const pyrecon::Model model(path);
@@ -21,8 +22,11 @@ std::vector<Case> all_cases() {
 }
 
 int main(int, char** arguments) try {
-    const std::map<std::string, void (*)()> tests{{"allocations", test_allocations}, {"buffers", test_buffers},
-                                                  {"errors", test_errors}, {"fuzz", test_fuzz}, {"threads", test_threads}};
+    const std::map<std::string, void (*)()> tests{{"allocations", test_allocations},
+                                                  {"buffers", test_buffers},
+                                                  {"errors", test_errors},
+                                                  {"fuzz", test_fuzz},
+                                                  {"threads", test_threads}};
     tests.at(arguments[1])();
     std::cout << "passed\n";
 } catch (const std::exception& error) {
