@@ -2,27 +2,31 @@
 
 import warnings
 from collections.abc import Callable, Iterable, Sequence
+from numbers import Real
 from typing import Any
 
-from pyrecon.api import checks
+import numpy as np
+
+from pyrecon.api import checks, solids
+from pyrecon.api.choices import CRITERIA, REPAIR_METHODS, STARTS
 from pyrecon.api.grids import make_grid
 from pyrecon.api.intake import make_problem
 from pyrecon.api.progress import reporting
 from pyrecon.api.result import Result
 from pyrecon.api.series import Series, open_series
 from pyrecon.errors import ConvergenceWarning, InputError
-from pyrecon.methods.interpolation import interpolate
-from pyrecon.methods.low_rank import DEFAULT_TOLERANCES, LoopSettings, hosvd_ranks, repair_low_rank, svd_ranks
-from pyrecon.methods.problem import Fit, Progress
-from pyrecon.methods.starts import STARTS
-
-METHODS = ("svd", "hosvd", "linear")
+from pyrecon.methods.auto import AutoSettings
+from pyrecon.methods.loop_settings import LoopSettings, hosvd_ranks, svd_ranks
+from pyrecon.methods.problem import Problem, Progress
+from pyrecon.methods.repairing import run_method
 
 
 def repair(
     data: Any,
-    method: str = "linear",
+    method: str = "auto",
     *,
+    outliers: bool = False,
+    holdout: Any = None,
     rank: int | Sequence[int] | None = None,
     init: str = "linear",
     criterion: str = "relative",
@@ -38,33 +42,46 @@ def repair(
     progress: bool | None = None,
     callback: Callable[[Progress], None] | None = None,
 ) -> Result:
-    """Fill the NaN and masked values of a gridded series."""
-    method = checks.one_of(method, METHODS, "method")
+    """Fill the NaN and masked values of a gridded series. The input is not changed.
+
+    data: an array of (space, time), (x, y, time) or (component, x, y[, z], time), or an xarray object.
+    method: "auto", "kriging", "svd", "hosvd" or "linear".
+    outliers: find spurious vectors, and replace them too.
+    holdout: the measured values to validate on, as a mask or a share. By default they imitate the gaps.
+    rank, init, criterion, tol, max_iter, accelerate: the loop of svd and hosvd. Without a rank, one is validated.
+    axes: another axis order, such as "tyx", or "xy" for one snapshot.
+    coords, periodic: uneven coordinates, such as {"t": times}, and the axes that wrap.
+    solid: a mask of the points that hold no fluid, or False. By default it is inferred.
+    variables: those of an xarray.Dataset to repair together.
+    progress, callback: whether to draw a bar (by default on a terminal), and a function to call after each step.
+    """
+    method = checks.one_of(method, REPAIR_METHODS, "method")
     series = open_series(data, axes, variables)
     grid = make_grid(series, coords, periodic)
     loop = LoopSettings(
         checks.one_of(init, STARTS, "init"),
-        checks.one_of(criterion, DEFAULT_TOLERANCES, "criterion"),
+        checks.one_of(criterion, CRITERIA, "criterion"),
         None if tol is None else checks.tolerance(tol),
         checks.whole_number(max_iter, "max_iter"),
         bool(accelerate),
     )
     ranks = _ranks(series, method, rank)
+    settings = {"method": method, "outliers": bool(outliers), "seed": checks.whole_number(seed, "seed", 0)}
     with reporting(progress, callback) as report:
-        problem, solid_note = make_problem(series, grid, solid, checks.whole_number(seed, "seed", 0), report)
-        if ranks is None:
-            interpolate(problem.values, problem.solid, grid)
-            fit = Fit("linear", problem.values.copy)
-        else:
-            fit = repair_low_rank(problem, method, ranks, loop)
-    if not fit.converged:
+        problem, solid_note = make_problem(series, grid, solid, int(seed), report)
+        done = run_method(
+            problem, AutoSettings(method, bool(outliers), _holdout(series, problem, holdout)), ranks, loop
+        )
+    if method in ("svd", "hosvd"):
+        settings |= {name: getattr(loop, name) for name in ("init", "criterion", "tol", "max_iter", "accelerate")}
+    if not done.fit.converged:
         warnings.warn(
-            f"{method} did not converge in {max_iter} iterations (last change {fit.history[-1]:.2g}); "
+            f"{method} did not converge in {max_iter} iterations (last change {done.fit.history[-1]:.2g}); "
             "raise max_iter or tol, or lower the rank",
             ConvergenceWarning,
             stacklevel=2,
         )
-    return Result(series, problem, fit, {"method": method, "seed": seed}, solid_note)
+    return Result(series, done, settings, solid_note)
 
 
 def _ranks(series: Series, method: str, rank: Any) -> tuple[int, ...] | None:
@@ -76,3 +93,22 @@ def _ranks(series: Series, method: str, rank: Any) -> tuple[int, ...] | None:
         raise InputError(f"method '{method}' takes no rank; leave it out, or choose method 'svd' or 'hosvd'")
     ranks = [checks.whole_number(entry, "rank") for entry in checks.per_axis(rank, len(series.layout.letters), "rank")]
     return hosvd_ranks(series.shape, series.layout.inward_list(ranks, 1))
+
+
+def _holdout(series: Series, problem: Problem, holdout: Any) -> np.ndarray | float | None:
+    if holdout is None:
+        return None
+    if isinstance(holdout, Real):
+        if not 0 < float(holdout) <= 0.5:
+            raise InputError(
+                f"a holdout of {holdout} is no share to hide; give a number above 0 and up to 0.5, or a mask"
+            )
+        return float(holdout)
+    mask = solids.given_mask(series, holdout, "holdout")
+    hidden = np.count_nonzero(mask & ~problem.survey.missing())
+    if not 0 < hidden <= problem.survey.measured_count / 2:
+        raise InputError(
+            f"the holdout marks {hidden:,} of the {problem.survey.measured_count:,} measured values; "
+            "mark some of them, and at most half"
+        )
+    return mask

@@ -134,7 +134,7 @@ def _by_low_rank(
     coarse: Coarse, fine: Series, lattice: Lattice, method: str, rank: Any, loop: dict[str, Any]
 ) -> Outcome:
     # Imported on use, so that the other methods do not wait for JAX.
-    from pyrecon.methods.low_rank import LoopSettings, hosvd_ranks, svd_ranks
+    from pyrecon.methods.loop_settings import LoopSettings, hosvd_ranks, svd_ranks
     from pyrecon.upscaling.low_rank import upscale_low_rank, validated_ranks
 
     problem, settings = coarse.problem, LoopSettings(**loop)

@@ -70,7 +70,9 @@ def _median(values: np.ndarray, count: int) -> float:
 
 
 @compiled
-def _depart(matrix: np.ndarray, neighbours: np.ndarray, levels: np.ndarray, flat: np.ndarray, found: np.ndarray) -> None:
+def _depart(
+    matrix: np.ndarray, neighbours: np.ndarray, levels: np.ndarray, flat: np.ndarray, found: np.ndarray
+) -> None:
     around = np.empty(neighbours.shape[1])
     for i in range(len(flat)):
         row, t = divmod(flat[i], matrix.shape[1])

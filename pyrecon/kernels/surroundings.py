@@ -23,7 +23,9 @@ def missing_shares(missing: np.ndarray, index: tuple[np.ndarray, ...]) -> np.nda
     """Per gap: of a ring at each scale, of those rings a step away in time, and of the point 1 and 2 steps away."""
     missing, places = _in_five_axes(missing, index)
     found, offsets = np.zeros((len(places), 2 * len(_SCALES) + 2)), ring(missing.shape[1:-1])
-    in_threads(lambda chunk: _count(missing, offsets, places[chunk], found[chunk]), row_chunks(len(places), _WORK_PER_GAP))
+    in_threads(
+        lambda chunk: _count(missing, offsets, places[chunk], found[chunk]), row_chunks(len(places), _WORK_PER_GAP)
+    )
     return found
 
 
@@ -106,7 +108,9 @@ def _average_bends(values: np.ndarray, points: np.ndarray, lasting: np.ndarray) 
 
 
 @compiled
-def _sum_bends(values: np.ndarray, lasting: np.ndarray, offsets: np.ndarray, places: np.ndarray, found: np.ndarray) -> None:
+def _sum_bends(
+    values: np.ndarray, lasting: np.ndarray, offsets: np.ndarray, places: np.ndarray, found: np.ndarray
+) -> None:
     _, nx, ny, nz, _ = values.shape
     for gap in range(len(places)):
         c, x0, y0, z0, t = places[gap]

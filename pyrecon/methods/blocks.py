@@ -1,7 +1,7 @@
 """Overlapping blocks of one shape, with even time steps, so that time is linear and working memory bounded."""
 
-import math
 from dataclasses import dataclass
+from functools import reduce
 from itertools import product
 
 import numpy as np
@@ -23,7 +23,7 @@ class Span:
 
     index: np.ndarray  # into the series; -1 for a skipped snapshot
     at: np.ndarray
-    share: np.ndarray  # of this block's values against those of earlier blocks; -1 for copies across a periodic seam
+    share: np.ndarray  # of this block's values against those of earlier blocks; NaN where it has none to give
     owned: np.ndarray  # each position of the series is owned by one span
 
 
@@ -34,9 +34,7 @@ class Block:
 
     @classmethod
     def whole(cls, problem: Problem) -> "Block":
-        spans = [
-            Span(np.arange(len(at)), at, np.ones(len(at)), np.ones(len(at), bool)) for at in problem.grid.axes
-        ]
+        spans = [Span(np.arange(len(at)), at, np.ones(len(at)), np.ones(len(at), bool)) for at in problem.grid.axes]
         return cls(np.arange(len(problem.values)), tuple(spans))
 
     @property
@@ -54,14 +52,16 @@ class Block:
 
     def take_mask(self, mask: np.ndarray) -> np.ndarray:
         """Of a mask whose component and time axes may have length one."""
-        indices = (self.components, *(np.maximum.accumulate(np.maximum(s.index, 0)) if (s.index < 0).any() else s.index for s in self.spans))
-        for axis, index in enumerate(indices):
-            mask = mask.take(index, axis) if mask.shape[axis] > 1 else mask
-        return mask
+        indices = (self.components, *(span.index for span in self.spans))
+        part = mask[np.ix_(*(index if length > 1 else [0] for index, length in zip(indices, mask.shape, strict=True)))]
+        return part & self.real() if mask.shape[-1] > 1 else part
 
     def owned(self) -> np.ndarray:
         """True at the (*space, time) positions that this block answers for."""
-        return math.prod(np.ix_(*(span.owned for span in self.spans))).astype(bool)  # type: ignore[attr-defined]
+        return reduce(np.logical_and.outer, (span.owned for span in self.spans))
+
+    def owns(self, index: tuple[np.ndarray, ...]) -> np.ndarray:
+        return np.logical_and.reduce([span.owned[i] for span, i in zip(self.spans, index, strict=True)])
 
     def real(self) -> np.ndarray:
         """True at the snapshots that the series has."""
@@ -72,13 +72,14 @@ class Block:
 
     def paste(self, series: np.ndarray, values: np.ndarray, where: np.ndarray) -> None:
         """Write `values` into `series`, fading them in where it is not NaN. Blocks must come in their order."""
-        shares = np.ix_(np.ones(len(self.components)), *(np.where(s.share < 0, np.nan, s.share) for s in self.spans[:-1]))
-        time = self.spans[-1]
-        time_share = np.where((time.share < 0) | (time.index < 0), np.nan, time.share)
-        blend_box(series, values, where, self._rows(series.shape), np.ravel(math.prod(shares)), time.index, time_share)
+        *space, time = self.spans
+        shares = reduce(np.multiply.outer, (span.share for span in space), np.ones(len(self.components)))
+        blend_box(series, values, where, self._rows(series.shape), shares.ravel(), time.index, time.share)
 
     def _rows(self, shape: tuple[int, ...]) -> np.ndarray:
-        return np.ravel_multi_index(np.ix_(self.components, *(span.index for span in self.spans[:-1])), shape[:-1]).ravel()
+        return np.ravel_multi_index(
+            np.ix_(self.components, *(span.index for span in self.spans[:-1])), shape[:-1]
+        ).ravel()
 
 
 def plan_blocks(problem: Problem) -> list[Block]:
@@ -113,7 +114,8 @@ def _line(grid: Grid, axis: int, margin: int) -> Span:
     margin = min(margin, len(at)) if grid.period(axis) else 0
     turns, position = np.divmod(np.arange(-margin, len(at) + margin), len(at))
     index = index[position]
-    return Span(index, at[position] + turns * grid.period(axis), np.where(turns, -1.0, 1.0), (turns == 0) & (index >= 0))
+    owned = (turns == 0) & (index >= 0)
+    return Span(index, at[position] + turns * grid.period(axis), np.where(owned, 1, np.nan), owned)
 
 
 def _split(line: Span, pieces: int, length: int) -> list[Span]:
@@ -123,7 +125,7 @@ def _split(line: Span, pieces: int, length: int) -> list[Span]:
     for piece, start in enumerate(starts):
         part = np.arange(start, start + length)
         fade = (starts[piece - 1] + length - start) / 2 if piece else 1
-        share = np.where(line.share[part] < 0, -1, np.clip(0.5 + (part - seams[piece]) / fade, 0, 1))
+        share = line.share[part] * np.clip(0.5 + (part - seams[piece]) / fade, 0, 1)
         owned = line.owned[part] & (part >= seams[piece]) & (part < seams[piece + 1])
         spans.append(Span(line.index[part], line.at[part], share, owned))
     return spans

@@ -26,27 +26,18 @@ class ErrorModel:
             rows = rows if rows.sum() >= _LEAST_PER_KIND else np.ones_like(rows)
             self._regressions[kind] = _Regression(features[rows], squares[rows], trial.weights[rows])
 
-    def mean_squares(self, filled: np.ndarray, missing: np.ndarray, index: tuple[np.ndarray, ...]) -> np.ndarray:
-        """Per component, the expected squared error over a sample of the gaps. 0 where it has none."""
-        variances, _ = self._predict(Roughness(filled), missing, index)
-        counts = np.bincount(index[0], minlength=len(self._units))
-        return np.bincount(index[0], variances, len(counts)) / np.maximum(counts, 1)
-
-    def deviations(self, roughness: Roughness, missing: np.ndarray, index: tuple[np.ndarray, ...]) -> np.ndarray:
-        """Standard deviations, scaled so that ±1.96 of them held 95% of the trial's errors."""
-        variances, stretch = self._predict(roughness, missing, index)
-        return np.sqrt(variances) * stretch
-
-    def _predict(
-        self, roughness: Roughness, missing: np.ndarray, index: tuple[np.ndarray, ...]
+    def predict(
+        self, roughness: Roughness, missing: np.ndarray, whole: holdout.Whole, index: tuple[np.ndarray, ...]
     ) -> tuple[np.ndarray, np.ndarray]:
-        features, kinds = self._features(roughness, missing, index), holdout.kinds(missing, index)
+        """(expected squared errors, deviations of which ±1.96 held 95% of the trial's errors)."""
+        features, kinds = self._features(roughness, missing, index), whole.kinds(index)
         variances, stretch = np.empty((2, len(features)))
         for kind in np.unique(kinds):
             # A kind too rare to be in the trial's sample of gaps borrows another's regression.
             regression = self._regressions.get(kind) or next(iter(self._regressions.values()))
             variances[kinds == kind], stretch[kinds == kind] = regression(features[kinds == kind]), regression.stretch
-        return variances * self._units[index[0]] ** 2, stretch
+        variances *= self._units[index[0]] ** 2
+        return variances, np.sqrt(variances) * stretch
 
     def _features(self, roughness: Roughness, missing: np.ndarray, index: tuple[np.ndarray, ...]) -> np.ndarray:
         shares = missing_shares(missing, index)
@@ -94,4 +85,6 @@ class _Regression:
         return np.exp(self._design(features) @ self._slopes)
 
     def _design(self, features: np.ndarray) -> np.ndarray:
-        return np.column_stack((np.ones(len(features)), (np.clip(features, *self._range) - self._centre) / self._spread))
+        return np.column_stack(
+            (np.ones(len(features)), (np.clip(features, *self._range) - self._centre) / self._spread)
+        )

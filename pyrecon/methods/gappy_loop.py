@@ -38,15 +38,14 @@ class Step:
 class GappyLoop:
     """Iterates on `problem.values`, which must hold a start. SVD is the case where only time is truncated.
 
-    `capacity` is the highest rank per axis that `step` will be given, and `truncated` the axes that it
-    can find below full rank. `counted` marks the points whose change is summed.
+    `capacity` is the highest rank per axis that `step` will be given; an axis with full capacity is never
+    truncated. `counted` marks the points whose change is summed.
     """
 
     def __init__(
         self,
         problem: Problem,
         capacity: Sequence[int],
-        truncated: Sequence[bool],
         counted: np.ndarray,
         accelerate: bool = True,
     ) -> None:
@@ -65,8 +64,8 @@ class GappyLoop:
         rank, times, dtype = capacity[-1], shape[-1], matrix.dtype
         probe = first_probe(times, padded(min(rank + SPARE_MODES, times)), rng)
         axis_probes = [
-            first_probe(length, min(length, most + SPARE_MODES), rng) if cut else None
-            for length, most, cut in zip(shape[:-1], capacity, truncated, strict=False)
+            first_probe(length, min(length, most + SPARE_MODES), rng) if most < length else None
+            for length, most in zip(shape[:-1], capacity, strict=False)
         ]
         with full_precision():
             self._history = anderson.empty_history(len(matrix), rank, padded(times), dtype, rng)

@@ -12,18 +12,29 @@ _BOXES = 600
 _LINES = 2000  # along an axis, to measure the gaps' lengths on
 
 
-def kinds(missing: np.ndarray, index: tuple[np.ndarray, ...]) -> np.ndarray:
-    """The kind of gap at each index; open index grids work too."""
-    snapshots, sensors = _whole(missing)
-    in_snapshot = snapshots[index[0], *[0] * (missing.ndim - 2), index[-1]]
-    return np.where(in_snapshot, np.int8(SNAPSHOT), np.where(sensors[*index[:-1], 0], np.int8(SENSOR), np.int8(SCATTERED)))
+class Whole:
+    """The wholly missing snapshots, and the dead sensors, of a mask. In one snapshot no gap counts as a sensor."""
+
+    def __init__(self, missing: np.ndarray) -> None:
+        self.snapshots = missing.all(axis=tuple(range(1, missing.ndim - 1)), keepdims=True)
+        self.sensors = missing.all(axis=-1, keepdims=True) & (missing.shape[-1] > 1)
+
+    def kinds(self, index: tuple[np.ndarray, ...]) -> np.ndarray:
+        in_snapshot = self.snapshots.reshape(len(self.snapshots), -1)[index[0], index[-1]]
+        return np.select([in_snapshot, self.sensors[*index[:-1], 0]], [SNAPSHOT, SENSOR], SCATTERED)
+
+    def spread(self, per_kind: np.ndarray) -> np.ndarray:
+        """A number per kind of gap, as an array that broadcasts against the mask."""
+        per_point = np.where(self.sensors, per_kind[SENSOR], per_kind[SCATTERED])
+        return np.where(self.snapshots, per_kind[SNAPSHOT], per_point) if self.snapshots.any() else per_point
 
 
 def choose_holdout(
     missing: np.ndarray, gaps: np.ndarray, rng: np.random.Generator, share: float | None = None
 ) -> np.ndarray:
     """A mask of measured values. `gaps` are the missing values to imitate; with none, single values are hidden."""
-    snapshots, sensors = _whole(missing)
+    whole = Whole(missing)
+    snapshots, sensors = whole.snapshots, whole.sensors
     space = tuple(range(1, missing.ndim - 1))
     hidden = np.zeros_like(missing)
     if (lost := snapshots & gaps.any(axis=space, keepdims=True)).any():
@@ -56,12 +67,6 @@ def sample(mask: np.ndarray, count: int, rng: np.random.Generator) -> tuple[np.n
         flat = np.sort(rng.integers(mask.size, size=count * mask.size // total))
         flat = flat[mask.ravel()[flat]]
     return np.unravel_index(flat, mask.shape)
-
-
-def _whole(missing: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Wholly missing snapshots, and dead sensors. In one snapshot no gap counts as a sensor."""
-    snapshots = missing.all(axis=tuple(range(1, missing.ndim - 1)), keepdims=True)
-    return snapshots, missing.all(axis=-1, keepdims=True) & (missing.shape[-1] > 1)
 
 
 def _budget(room: np.ndarray, share: float, least: int) -> int:

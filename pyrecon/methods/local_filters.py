@@ -25,7 +25,9 @@ class FilterLearner:
         patterns = stencil.patterns()
         self._region, self._regions = _tiles(fluid, _REGION_SAMPLES * stencil.size / times)
         # Points that lack neighbours cannot inform a region, unless all do.
-        self._whole = Groups.of(self._region, int(np.prod(self._regions)), patterns == 0 if (patterns == 0).any() else None)
+        self._whole = Groups.of(
+            self._region, int(np.prod(self._regions)), patterns == 0 if (patterns == 0).any() else None
+        )
         self._regional = _split(self._region, patterns)
         sharing = 3 if stencil.points * components * times > _LARGE else 1
         self._local = _split(_tiles(fluid, sharing * stencil.size / times)[0], patterns)
@@ -41,14 +43,18 @@ class FilterLearner:
         # A filter fitted beside a dead sensor would learn to repeat that sensor's own fill.
         kept = self.trust[self._near_dead]
         self.trust[self._near_dead] = 0
-        filters = stencil.fit(values, self.trust, groups, stride, priors, self._region, _PRIOR_SAMPLES * stencil.size, ridge)
+        filters = stencil.fit(
+            values, self.trust, groups, stride, priors, self._region, _PRIOR_SAMPLES * stencil.size, ridge
+        )
         self.trust[self._near_dead] = kept
         return filters
 
     def _trust(self, scalar: Stencil, gaps: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Weights for learning: low where a stencil has more gaps than most, since fills confirm their own filter."""
         times, taps = scalar.times, len(scalar.taps)
-        average = Filters(np.zeros(scalar.points, np.int32), np.full((1, scalar.depth + 1, taps, 1), 1 / taps, gaps.dtype))
+        average = Filters(
+            np.zeros(scalar.points, np.int32), np.full((1, scalar.depth + 1, taps, 1), 1 / taps, gaps.dtype)
+        )
         trust = scalar.whiten(gaps, average, self.unit_weights, zero_field(scalar.points, 1, times, gaps.dtype))
         usual = np.clip(np.quantile(trust[:: max(1, len(trust) // 500), 0, scalar.depth : times], 0.1), 0, 1)
         trust -= float(usual + 3 * np.sqrt(usual * (1 - usual) / taps))

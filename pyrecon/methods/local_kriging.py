@@ -29,7 +29,9 @@ class LocalKriging:
         last = len(shape) - 1 if shape[-1] >= _SHORT else 1 + int(np.argmax(shape[1:]))
         self._order = (*(axis for axis in range(1, len(shape)) if axis != last), 0, last)
         self._times = shape[last]
-        self._fluid = ~np.broadcast_to(problem.solid, shape).transpose(self._order)[..., : self._times if problem.solid.shape[last] > 1 else 1].all(axis=(-2, -1))
+        self._fluid = ~np.broadcast_to(problem.solid, shape).transpose(self._order)[
+            ..., : self._times if problem.solid.shape[last] > 1 else 1
+        ].all(axis=(-2, -1))
         self._trial, self._report = trial, problem.report
         self._units = trial.units[:, None].astype(problem.values.dtype)
         self._means = np.tile(problem.survey.levels()[:, None], (int(self._fluid.sum()), 1, 1))
@@ -58,7 +60,11 @@ class LocalKriging:
         for ridge in _ROUGH_RIDGES:
             self._round(ridge, local=ridge < _ROUGH_RIDGES[0] and not has_dead, always=True)
         components = len(self._units)
-        count = min(_COEFFICIENTS // components, _MOST_TAPS, self._means.size * self._times // _SAMPLES_PER_COEFFICIENT // components**2)
+        count = min(
+            _COEFFICIENTS // components,
+            _MOST_TAPS,
+            self._means.size * self._times // _SAMPLES_PER_COEFFICIENT // components**2,
+        )
         taps = choose_taps(self._fluid, self._values, self._learner.trust, self._times, max(count, 3))
         if taps is not None:
             self._use(taps, self._trial.missing)
@@ -82,7 +88,9 @@ class LocalKriging:
         filters = self._learner.fit(self._values, ridge, local)
         self._relax(self._learner, filters)
         point, component, _ = self._judged
-        score = self._trial.score(self._values[self._judged] * self._units[component, 0] + self._means[point, component, 0])
+        score = self._trial.score(
+            self._values[self._judged] * self._units[component, 0] + self._means[point, component, 0]
+        )
         gain = 1 - score / self._best if self._best else 0.0
         if always or gain > 0:
             self._best, self._kept = score, (self._learner, filters, self._means)
@@ -93,7 +101,9 @@ class LocalKriging:
         return gain
 
     def _relax(self, learner: FilterLearner, filters: Filters) -> None:
-        learner.stencil.relax(self._values, filters, learner.unit_weights, self._has_gaps, self._scratch, _STEPS, _TOLERANCE)
+        learner.stencil.relax(
+            self._values, filters, learner.unit_weights, self._has_gaps, self._scratch, _STEPS, _TOLERANCE
+        )
 
     def _use(self, taps: np.ndarray, missing: np.ndarray) -> None:
         free = self._points(missing)

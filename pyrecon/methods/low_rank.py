@@ -1,12 +1,10 @@
 """Gappy SVD and gappy HOSVD at a given rank."""
 
-import math
-from dataclasses import dataclass
-
 import numpy as np
 
 from pyrecon.methods.gappy_loop import GappyLoop, Step
 from pyrecon.methods.interpolation import interpolate
+from pyrecon.methods.loop_settings import LoopSettings
 from pyrecon.methods.problem import Fit, Problem, Progress
 from pyrecon.methods.starts import INTERPOLATING_STARTS, start
 from pyrecon.methods.undetermined import Undetermined
@@ -18,35 +16,13 @@ _GROW = 0.5
 _ROUNDING_STEPS = 3  # a change this many times the data's precision is rounding, and will not shrink
 
 
-@dataclass(frozen=True)
-class LoopSettings:
-    init: str = "linear"
-    criterion: str = "relative"
-    tol: float | None = None
-    max_iter: int = 200
-    accelerate: bool = True
-    grow: bool = True
-    lattice: bool = False  # upscaling: the values hold a start, and the model overwrites points never measured too
-
-
-def svd_ranks(shape: tuple[int, ...], rank: int) -> tuple[int, ...]:
-    """SVD truncates time alone."""
-    return (*shape[:-1], min(rank, shape[-1], math.prod(shape[:-1])))
-
-
-def hosvd_ranks(shape: tuple[int, ...], ranks: tuple[int, ...]) -> tuple[int, ...]:
-    return tuple(min(rank, length, math.prod(shape) // length) for rank, length in zip(ranks, shape, strict=True))
-
-
 def repair_low_rank(problem: Problem, method: str, ranks: tuple[int, ...], settings: LoopSettings) -> Fit:
     """`ranks` has one entry per axis, from `svd_ranks` or `hosvd_ranks`."""
     shape = problem.values.shape
     undetermined = Undetermined(problem, ranks, settings.lattice)
     _start(problem, settings.init, undetermined)
-    fluid = ~np.broadcast_to(problem.solid.all(axis=-1), shape[:-1])
-    counted = fluid & ~undetermined.points
-    truncated = [rank < length for rank, length in zip(ranks, shape, strict=True)]
-    loop = GappyLoop(problem, ranks, truncated, counted, settings.accelerate)
+    counted = undetermined.counted_points()
+    loop = GappyLoop(problem, ranks, counted, settings.accelerate)
     rule = _StoppingRule(problem, counted, settings)
 
     history: list[float] = []

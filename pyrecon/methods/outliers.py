@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from pyrecon.kernels.median_test import departures, likely_failures, neighbour_rows
+from pyrecon.methods.blocks import Block, plan_blocks
 from pyrecon.methods.holdout import sample
 from pyrecon.methods.problem import Problem
 
@@ -23,9 +24,46 @@ class Suspects:
     values: np.ndarray
     tolerances: np.ndarray  # infinite for a component that passed the test
 
-    def confirmed(self, filled: np.ndarray) -> np.ndarray:
-        """Which suspects are far from a fill that was made without them."""
-        return (np.abs(self.values - filled[:, *self.index]) > self.tolerances).any(axis=0)
+    def acquit(self, filled: np.ndarray) -> "Suspects":
+        """Put back the suspects that are near a fill made without them. Returns the others."""
+        estimates = filled[:, *self.index]
+        spurious = (np.abs(self.values - estimates) > self.tolerances).any(axis=0)
+        filled[:, *self.index] = np.where(spurious | np.isnan(self.values), estimates, self.values)
+        return Suspects(tuple(i[spurious] for i in self.index), self.values[:, spurious], self.tolerances[:, spurious])
+
+
+class Outliers:
+    """The spurious values of a whole series, with what a model would put in their place."""
+
+    def __init__(self) -> None:
+        self._found: list[tuple[tuple[np.ndarray, ...], np.ndarray]] = []
+        self.count = 0
+
+    def add(self, block: Block, spurious: Suspects, filled: np.ndarray | None) -> None:
+        component, suspect = np.nonzero(~np.isnan(spurious.values) & block.owns(spurious.index))
+        index = (component, *(i[suspect] for i in spurious.index))
+        self._found.append(
+            (block.to_series(index), spurious.values[component, suspect] if filled is None else filled[index])
+        )
+        self.count += len(suspect)
+
+    def mask(self, shape: tuple[int, ...]) -> np.ndarray:
+        mask = np.zeros(shape, bool)
+        for index, _ in self._found:
+            mask[index] = True
+        return mask
+
+    def replace_in(self, values: np.ndarray) -> None:
+        for index, estimates in self._found:
+            values[index] = estimates
+
+
+def screen(problem: Problem) -> Outliers:
+    """The median test alone, on the measured values."""
+    outliers = Outliers()
+    for block in plan_blocks(problem):
+        outliers.add(block, hide_suspects(block.cut(problem), expected=False), None)
+    return outliers
 
 
 def hide_suspects(problem: Problem, expected: bool) -> Suspects:

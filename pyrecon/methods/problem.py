@@ -1,7 +1,7 @@
 """What every method is given and gives back. Arrays here are C-contiguous (component, *space, time)."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -60,6 +60,15 @@ class Problem:
     def gaps(self) -> np.ndarray:
         return self.survey.missing() & ~self.solid
 
+    def clear_solid(self) -> None:
+        """Put NaN back in the solid."""
+        if self.solid.any():
+            np.copyto(self.values, np.nan, where=self.solid)
+
+    def emptied(self) -> "Problem":
+        """A silent copy with NaN at the gaps again."""
+        return replace(self, values=np.where(self.survey.missing(), np.nan, self.values), report=lambda progress: None)
+
 
 @dataclass(frozen=True)
 class Fit:
@@ -70,3 +79,4 @@ class Fit:
     rank: int | tuple[int, ...] | None = None
     converged: bool = True
     history: list[float] = field(default_factory=list)
+    blend: dict[str, float] = field(default_factory=dict)  # the methods that were combined, and their shares

@@ -11,27 +11,21 @@ _SPACE_WIDTH = 0.012
 
 
 def transform(block: jax.Array) -> jax.Array:
-    return _last_axes(jnp.fft.rfftn(block, axes=_axes(block)[-3:]), jnp.fft.fft)
+    # XLA transforms at most three axes at once.
+    coefficients = jnp.fft.rfftn(block, axes=range(1, block.ndim)[-3:])
+    return jnp.fft.fft(coefficients, axis=1) if block.ndim == 5 else coefficients
 
 
 def invert(coefficients: jax.Array, shape: tuple[int, ...]) -> jax.Array:
-    return jnp.fft.irfftn(_last_axes(coefficients, jnp.fft.ifft), shape[1:][-3:], axes=_axes(coefficients)[-3:])
+    coefficients = jnp.fft.ifft(coefficients, axis=1) if len(shape) == 5 else coefficients
+    return jnp.fft.irfftn(coefficients, shape[1:][-3:], axes=range(1, len(shape))[-3:])
 
 
-def _axes(block: jax.Array) -> tuple[int, ...]:
-    return tuple(range(1, block.ndim))
-
-
-def _last_axes(array: jax.Array, fft) -> jax.Array:
-    # XLA transforms at most three axes at once.
-    return fft(array, axis=1) if array.ndim == 5 else array
-
-
-def estimate(block: jax.Array, widening: float = 1.0) -> Matrix:
-    """The periodogram, smoothed by a Gaussian that is `widening` times the usual width. Its mean is the variance."""
+def estimate(block: jax.Array) -> Matrix:
+    """The periodogram, smoothed by a Gaussian at least one bin wide. Its mean is the variance."""
     window = jnp.ones((), block.dtype) / block[0].size
     for axis, length in enumerate(block.shape[1:], start=1):
-        width = widening * max(1 / length, _TIME_WIDTH if axis == block.ndim - 1 else _SPACE_WIDTH)
+        width = max(1 / length, _TIME_WIDTH if axis == block.ndim - 1 else _SPACE_WIDTH)
         # The transform of a sampled Gaussian, so that the smoothed spectrum stays positive.
         kernel = np.exp(-0.5 * (np.fft.fftfreq(length) / width) ** 2)
         taper = np.fft.fft(kernel / kernel.sum()).real.astype(block.dtype)

@@ -8,7 +8,6 @@ from pyrecon.methods.problem import Problem
 from pyrecon.methods.thin_plate import unbend
 
 INTERPOLATING_STARTS = ("nearest", "linear", "cubic")
-STARTS = ("zeros", "mean", *INTERPOLATING_STARTS)
 
 
 def start(problem: Problem, init: str) -> None:

@@ -16,7 +16,9 @@ def first_taps(shape: tuple[int, ...]) -> np.ndarray:
     return _balls(shape, _FIRST)
 
 
-def choose_taps(fluid: np.ndarray, values: np.ndarray, weights: np.ndarray, times: int, count: int) -> np.ndarray | None:
+def choose_taps(
+    fluid: np.ndarray, values: np.ndarray, weights: np.ndarray, times: int, count: int
+) -> np.ndarray | None:
     """Add, one at a time, the neighbour that lowers the prediction error most. None if solids leave too little room.
 
     This finds the direction of advection, and drops the lags of a record that is not time-resolved.
@@ -53,7 +55,9 @@ def _select(gram: np.ndarray, count: int) -> list[int]:
         rest = np.setdiff1d(everyone, chosen)
         errors = own[0] - cross[rest].swapaxes(1, 2) @ np.linalg.solve(own[rest], cross[rest])
         best = int(rest[np.argmin(np.linalg.slogdet(errors)[1])])
-        column = gram[:, :, best].reshape(-1, components) - factor @ factor[best * components : (best + 1) * components].T
+        column = (
+            gram[:, :, best].reshape(-1, components) - factor @ factor[best * components : (best + 1) * components].T
+        )
         column = column @ np.linalg.inv(np.linalg.cholesky(own[best])).T
         factor = np.hstack([factor, column])
         blocks = column.reshape(taps, components, components)

@@ -1,5 +1,6 @@
 """A problem with some measured values hidden, to judge methods by."""
 
+import copy
 from dataclasses import replace
 
 import numpy as np
@@ -21,23 +22,23 @@ class Trial:
     def __init__(self, problem: Problem, gaps: np.ndarray, given: np.ndarray | float | None = None) -> None:
         rng = np.random.default_rng(problem.seed)
         values = problem.values
-        self._real_missing = np.isnan(values)
-        self._by_user = isinstance(given, np.ndarray) and bool((given & ~self._real_missing).any())
+        self.real_missing = np.isnan(values)
+        self._by_user = isinstance(given, np.ndarray) and bool((given & ~self.real_missing).any())
         if self._by_user:
-            hidden = given & ~self._real_missing  # type: ignore[operator]
+            hidden = given & ~self.real_missing  # type: ignore[operator]
         else:
-            hidden = holdout.choose_holdout(self._real_missing, gaps, rng, given if isinstance(given, float) else None)
+            hidden = holdout.choose_holdout(self.real_missing, gaps, rng, given if isinstance(given, float) else None)
         # Each component must keep something to learn from.
-        hidden[(self._real_missing | hidden).reshape(len(values), -1).all(axis=1)] = False
+        hidden[(self.real_missing | hidden).reshape(len(values), -1).all(axis=1)] = False
         self._hidden = np.flatnonzero(hidden)
         self._hidden_values = values.ravel()[self._hidden]
         self.index = holdout.sample(hidden, _JUDGED, rng)
         self.truth = values[self.index].astype(np.float64)
         self.gap_index = holdout.sample(gaps, _SAMPLED_GAPS, rng)
         values.ravel()[self._hidden] = np.nan
-        self.missing = self._real_missing | hidden
-        self.kinds = holdout.kinds(self.missing, self.index)
-        self.gap_kinds = holdout.kinds(self._real_missing, self.gap_index)
+        self.missing = self.real_missing | hidden
+        self.kinds = holdout.Whole(self.missing).kinds(self.index)
+        self.gap_kinds = holdout.Whole(self.real_missing).kinds(self.gap_index)
         self.problem = replace(problem, survey=survey(values))
         self.units = self.problem.survey.fluctuations()
         self.weights = self._weights()
@@ -50,6 +51,13 @@ class Trial:
         """The RMS error to expect at the real gaps."""
         return float(np.sqrt(self.weights @ self.errors(estimates) ** 2))
 
+    def rescaled(self, problem: Problem, means: np.ndarray) -> "Trial":
+        """This trial for a problem that holds (values - means) / units."""
+        other = copy.copy(self)
+        other.problem, other.units = problem, np.ones_like(self.units)
+        other.truth = (self.truth - means[*self.index[:-1], 0]) / self.units[self.index[0]]
+        return other
+
     def reveal(self, values: np.ndarray) -> np.ndarray:
         values.ravel()[self._hidden] = self._hidden_values
         return values
@@ -60,9 +68,14 @@ class Trial:
         weights = np.ones(count)
         if count and len(self.gap_index[0]) and not self._by_user:
             hidden = self._strata(self.missing, self.index, self.kinds)
-            real = self._strata(self._real_missing, self.gap_index, self.gap_kinds)
+            real = self._strata(self.real_missing, self.gap_index, self.gap_kinds)
             size = len(holdout.KINDS) * _LEVELS**3
-            ratios = np.bincount(real, minlength=size) / len(real) * count / np.maximum(np.bincount(hidden, minlength=size), 1)
+            ratios = (
+                np.bincount(real, minlength=size)
+                / len(real)
+                * count
+                / np.maximum(np.bincount(hidden, minlength=size), 1)
+            )
             weights = np.clip(ratios[hidden], 1e-3, _HEAVIEST)
         return weights / max(weights.sum(), 1e-300)
 

@@ -11,7 +11,7 @@ class Undetermined:
     """Points and snapshots with fewer measurements than the model has unknowns for them."""
 
     def __init__(self, problem: Problem, ranks: Sequence[int], waived: bool = False) -> None:
-        self._values = problem.values
+        self._values, self._solid = problem.values, problem.solid
         counts = problem.survey.point_counts
         snapshot_counts = problem.survey.snapshot_counts.sum(axis=0)
         if waived:
@@ -26,6 +26,13 @@ class Undetermined:
             self._empty_points |= ~counts.any(axis=tuple(set(range(counts.ndim)) - {axis}), keepdims=True)
         self.points = self._empty_points | (shared < ranks[-1])
         self._kept_points = self.points & (problem.gap_counts > 0)
+
+    def counted_points(self) -> np.ndarray:
+        """The fluid points that the model does determine."""
+        return ~(self.points | self._solid.all(axis=-1))
+
+    def covers(self, index: tuple[np.ndarray, ...]) -> np.ndarray:
+        return self.points[index[:-1]] | np.isin(index[-1], self.snapshots)
 
     def any(self) -> bool:
         return bool(self.snapshots.size or self._kept_points.any())

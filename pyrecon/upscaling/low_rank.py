@@ -7,7 +7,8 @@ from dataclasses import replace
 import numpy as np
 
 from pyrecon.kernels.masks import survey
-from pyrecon.methods.low_rank import LoopSettings, hosvd_ranks, repair_low_rank, svd_ranks
+from pyrecon.methods.loop_settings import LoopSettings, hosvd_ranks, svd_ranks
+from pyrecon.methods.low_rank import repair_low_rank
 from pyrecon.methods.problem import Fit, Grid, Problem, Progress
 from pyrecon.upscaling.lattice import Lattice
 from pyrecon.upscaling.splines import spline

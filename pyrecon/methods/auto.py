@@ -1,0 +1,122 @@
+"""The validated methods, `auto` and `kriging`: block by block, hide a holdout, learn, judge, reveal and finish."""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from pyrecon.kernels.masks import survey
+from pyrecon.methods import holdout, second_opinions
+from pyrecon.methods.blending import blend_shares
+from pyrecon.methods.blocks import Block, plan_blocks
+from pyrecon.methods.denoising import denoise
+from pyrecon.methods.error_model import ErrorModel
+from pyrecon.methods.interpolation import interpolate
+from pyrecon.methods.local_kriging import LocalKriging
+from pyrecon.methods.outliers import Outliers, Suspects, hide_suspects
+from pyrecon.methods.problem import Fit, Problem, Progress
+from pyrecon.methods.trial import Trial
+from pyrecon.methods.uncertainty import Uncertainty
+
+_LEAST_MEASURED = 40  # vectors in a block. With fewer there is nothing to learn from.
+_RETRY = 8  # blocks, after which a second opinion that was of no use is asked again
+
+
+@dataclass(frozen=True)
+class AutoSettings:
+    method: str = "auto"
+    replace_outliers: bool = False
+    holdout: np.ndarray | float | None = None  # a mask that broadcasts against the values, or a share
+
+
+def repair_validated(problem: Problem, settings: AutoSettings) -> tuple[Fit, Uncertainty | None, Outliers]:
+    """The uncertainty is None if some gaps could only be interpolated."""
+    run = _Run(problem, settings)
+    blocks = plan_blocks(problem)
+    for number, block in enumerate(blocks):
+        run.fill(block, number, len(blocks))
+    if run.has_leftovers:
+        interpolate(problem.values, problem.solid, problem.grid)
+    blend = {name: float(count / run.shares.total()) for name, count in run.shares.most_common() if count > 0}
+    fit = Fit(settings.method, partial(denoise, problem), max(run.ranks, default=None), True, run.history, blend)
+    return fit, None if run.has_leftovers else run.uncertainty, run.outliers
+
+
+class _Run:
+    def __init__(self, problem: Problem, settings: AutoSettings) -> None:
+        self._problem, self._settings = problem, settings
+        self._useless: set[str] = set()
+        self.uncertainty, self.outliers = Uncertainty(problem), Outliers()
+        self.shares: Counter[str] = Counter()
+        self.ranks: list[int] = []
+        self.history: list[float] = []
+        self.has_leftovers = False
+
+    def fill(self, block: Block, number: int, count: int) -> None:
+        def report(step: Progress) -> None:
+            self._problem.report(step if count == 1 else Progress(step.stage, number, count))
+
+        part = replace(block.cut(self._problem), report=report)
+        gaps = part.gaps() & block.real()
+        own_gaps = gaps & block.owned()
+        suspects = hide_suspects(part, self._settings.replace_outliers)
+        if self._settings.replace_outliers:
+            own_gaps[:, *suspects.index] = True
+        elif not own_gaps.any():
+            self.outliers.add(block, suspects, None)
+            return
+        if not own_gaps.any():
+            return
+        if part.survey.snapshot_counts.sum(axis=1).min() < _LEAST_MEASURED:
+            self.shares["linear"] += np.count_nonzero(own_gaps)
+            self.has_leftovers = True
+            return
+        given = self._settings.holdout
+        trial = Trial(part, own_gaps, block.take_mask(given) if isinstance(given, np.ndarray) else given)
+        self._useless = self._useless if number % _RETRY else set()
+        filled, spurious = self._fill(block, trial, suspects, own_gaps)
+        block.paste(self._problem.values, filled, gaps)
+        self.outliers.add(block, spurious, filled)
+
+    def _fill(self, block: Block, trial: Trial, suspects: Suspects, gaps: np.ndarray) -> tuple[np.ndarray, Suspects]:
+        problem = trial.problem
+        opinions = [second_opinions.linear(trial)]
+        if self._settings.method == "kriging":
+            from pyrecon.methods.kriging import Kriging
+
+            main: Kriging | LocalKriging = Kriging(trial)
+            opinions = []
+        else:
+            main = LocalKriging(trial)
+        problem.clear_solid()
+        if self._settings.method == "auto":
+            advisers = {"svd": second_opinions.low_rank, "kriging": second_opinions.kriging}
+            opinions += filter(None, (ask(trial) for name, ask in advisers.items() if name not in self._useless))
+        estimates = [problem.values[trial.index], *(opinion.estimates for opinion in opinions)]
+        shares = blend_shares(trial, estimates)
+        errors = ErrorModel(trial, problem.values, np.einsum("im,mi->i", shares[trial.kinds], estimates))
+
+        spurious = suspects.acquit(trial.reveal(problem.values))
+        missing = trial.real_missing
+        missing[:, *suspects.index] = np.isnan(suspects.values)
+        missing[:, *spurious.index] = True
+        problem = replace(problem, survey=survey(np.where(missing, np.nan, problem.values)))
+        main.finish(problem, missing)
+        problem.clear_solid()
+
+        used = (
+            np.bincount(trial.gap_kinds, minlength=len(shares)) @ shares * np.count_nonzero(gaps) / len(trial.gap_kinds)
+        )
+        self.shares.update(dict(zip([main.name, *(opinion.name for opinion in opinions)], used, strict=True)))
+        self.history += main.history
+        filled = problem.values
+        for opinion, column, count in zip(opinions, shares.T[1:], used[1:], strict=True):
+            if count:
+                share = holdout.Whole(missing).spread(column.astype(filled.dtype))
+                filled = filled + share * (opinion.finish(problem, missing) - problem.values)
+                self.ranks += filter(None, [opinion.rank])
+            else:
+                self._useless.add(opinion.name)
+        self.uncertainty.add(block, errors, filled, missing, gaps & missing)
+        return filled, spurious
