@@ -31,6 +31,7 @@ def write_report(
     check_target(path, overwrite)
     analysis = result if isinstance(result, Analysis) else Analysis(result, truth)
     summary = {**(facts or {}), **analysis.result.summary()}
+    summary.pop("expected_error", None)  # it has a section, with units
     sections = [
         Section("Summary", tables=[_facts(summary)]),
         _errors(analysis) if analysis.has_truth else _expected_errors(analysis),
@@ -55,7 +56,7 @@ def _text(key: str, value: Any) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, float | np.floating):
-        return percent(float(value)) if key.endswith(("share", "error", "rrmse")) else f"{value:.4g}"
+        return percent(float(value)) if key.endswith(("share", "blend", "error", "rrmse")) else f"{value:.4g}"
     return f"{value:,}" if isinstance(value, int) else "" if value is None else str(value)
 
 
@@ -79,11 +80,12 @@ def _expected_errors(analysis: Analysis) -> Section:
     expected = getattr(analysis.result, "expected_error", None)
     if expected is None or not np.isfinite(expected).any():
         return Section("Expected error")
-    rows = [(name, percent(error)) for name, error in zip(analysis.fields.names, np.ravel(expected), strict=True)]
+    described = zip(analysis.fields.names, np.ravel(expected), analysis.fields.units, strict=True)
+    rows = [(name, f"{error:.3g} {unit}".strip()) for name, error, unit in described]
     return Section(
         "Expected error",
-        "No truth was given, so this is estimated from measured values that were hidden and then predicted.",
-        [Table(rows, ("Component", "Gap error over fluctuations"))],
+        "No truth was given, so this is the method's own estimate, in the data's units.",
+        [Table(rows, ("Component", "RMS error at the gaps"))],
     )
 
 

@@ -50,3 +50,11 @@ def test_names_stay_text(tmp_path):
 def test_a_constant_field_without_gaps_on_one_space_axis(tmp_path, shape):
     pyrecon.write_report(tmp_path / "r.html", pyrecon.repair(np.zeros(shape), "linear"), np.zeros(shape))
     assert "Absolute error" in pictures((tmp_path / "r.html").read_text())
+
+
+def test_without_a_truth_the_expected_error_has_units_and_a_map(volume, tmp_path):
+    result = volume[0]
+    pyrecon.write_report(tmp_path / "r.html", result)
+    page = (tmp_path / "r.html").read_text()
+    assert f"{result.expected_error[1]:.3g} m/s" in page
+    assert "Uncertainty" in pictures(page)
