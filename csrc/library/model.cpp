@@ -6,15 +6,15 @@
 namespace pyrecon::library {
 namespace {
 
-// `shape` is (component, *space). Coordinates are stored where the training data had them.
-FieldGrid stored_grid(const ModelFile& file, const std::vector<Index>& shape) {
+// `shape` is (component, *space). `coordinates` names an array per axis, which the file may lack.
+FieldGrid stored_grid(const ModelFile& file, const std::vector<Index>& shape,
+                      const std::vector<std::string>& coordinates) {
     if (shape.size() < 2 || shape.size() > 4 || shape[0] < 1 || shape[0] > std::numeric_limits<int>::max())
         throw std::invalid_argument("its grid has an impossible shape");
     pyrecon_grid grid{static_cast<int>(shape[0]), static_cast<int>(shape.size()) - 1, {}, {}};
     for (int a = 0; a < grid.axes; ++a) {
-        const std::string name = "coordinates_" + std::to_string(a);
         grid.shape[a] = shape[a + 1];
-        if (file.has(name)) grid.coordinates[a] = file.values<double>(name, {grid.shape[a]});
+        if (file.has(coordinates[a])) grid.coordinates[a] = file.values<double>(coordinates[a], {grid.shape[a]});
     }
     try {
         return FieldGrid(grid);
@@ -25,7 +25,7 @@ FieldGrid stored_grid(const ModelFile& file, const std::vector<Index>& shape) {
 
 Model basis_model(const ModelFile& file) {
     const std::vector<Index>& shape = file.array("mean").shape;
-    const FieldGrid grid = stored_grid(file, shape);
+    const FieldGrid grid = stored_grid(file, shape, {"coordinates_0", "coordinates_1", "coordinates_2"});
     const StoredArray& modes = file.array("modes");
     const Index rank = modes.shape.empty() ? 0 : modes.shape[0], taps = file.array("offsets").count / 3;
     std::vector<Index> modes_shape = shape;
@@ -65,7 +65,12 @@ Model upscaling_model(const ModelFile& file) {
     const LinearUpscaler& upscaler = model->upscaler;
     std::vector<Index> shape{upscaler.components()};
     shape.insert(shape.end(), upscaler.coarse_shape().begin(), upscaler.coarse_shape().begin() + upscaler.dims());
-    const FieldGrid grid = stored_grid(file, shape);
+    // These go by letter, so they can be matched to the axes only if every axis has them.
+    std::vector<std::string> coordinates;
+    for (const char* name : {"coarse_at.x", "coarse_at.y", "coarse_at.z"})
+        if (file.has(name)) coordinates.push_back(name);
+    if (coordinates.size() + 1 != shape.size()) coordinates.assign(3, "");
+    const FieldGrid grid = stored_grid(file, shape, coordinates);
     return {file.kind(), grid, [=](int threads) { return std::make_unique<LearnedPlan>(model, grid, threads); }};
 }
 

@@ -1,5 +1,7 @@
 #include "library/upscaling_plans.hpp"
 
+#include <utility>
+
 namespace pyrecon::library {
 namespace {
 
@@ -19,6 +21,20 @@ FieldView<Real> component_of(Real* snapshot, const FieldGrid& grid, Index compon
     return {snapshot + component * grid.points(), {shape[1] * shape[2], shape[2], 1}};
 }
 
+std::vector<std::pair<Index, Index>> shared_nodes(const LinearUpscalerArrays& arrays) {
+    std::vector<std::pair<Index, Index>> shared;
+    for (std::size_t c = 0; c < arrays.scale.size(); ++c) shared.emplace_back(c, c);
+    for (auto axis = arrays.grid.begin(); axis != arrays.grid.end(); axis += 4) {
+        const Index coarse = axis[0], fine = axis[1], open = !axis[2], intervals = std::max<Index>(coarse - open, 1);
+        if (axis[3]) return {};
+        for (const auto& [from, to] : std::exchange(shared, {}))
+            for (Index i = 0; i < coarse; ++i)
+                if (i * (fine - open) % intervals == 0)
+                    shared.emplace_back(from * coarse + i, to * fine + i * (fine - open) / intervals);
+    }
+    return shared;
+}
+
 }  // namespace
 
 CubicPlan::CubicPlan(const FieldGrid& coarse, const FieldGrid& fine, Centering centering, int threads)
@@ -36,7 +52,7 @@ Plan::Outcome CubicPlan::compute(const Staged& staged) {
     return {fine_.data(), report};
 }
 
-UpscalingModel::UpscalingModel(LinearUpscalerArrays arrays, const std::vector<float>& relative_std) : upscaler(arrays) {
+UpscalingModel::UpscalingModel(LinearUpscalerArrays arrays, const std::vector<float>& relative_std) : upscaler(arrays), shared(shared_nodes(arrays)) {
     if (relative_std.size() != arrays.solid.size()) throw std::invalid_argument("its std does not match its grid");
     const std::size_t fine = arrays.solid.size() / arrays.scale.size(), coarse = arrays.groups.size();
     for (std::size_t i = 0; i < relative_std.size(); ++i)
@@ -58,6 +74,10 @@ Plan::Outcome LearnedPlan::compute(const Staged& staged) {
     // The model needs a value wherever it had fluid, so any other solid is bridged like a gap.
     for (Index i = 0, count = input_.values(); i < count; ++i)
         if (staged.solid[i]) staged.values[i] = kNan;
+    if (staged.std) {
+        std::copy(model_->std.begin(), model_->std.end(), staged.std);
+        for (const auto& [coarse, fine] : model_->shared) staged.std[fine] *= std::isnan(staged.values[coarse]);
+    }
     const pyrecon_report report = gaps_.fill(staged.values, model_->coarse_solid.data());
     for (Index c = 0; c < input_.components(); ++c) {
         coarse_views_[c] = component_of<const double>(staged.values, input_, c);
@@ -65,7 +85,10 @@ Plan::Outcome LearnedPlan::compute(const Staged& staged) {
     }
     if (!model_->upscaler.apply(coarse_views_.data(), fine_views_.data(), workspace_.data()))
         throw Failure(PYRECON_BAD_VALUES, "the snapshot has values too large to interpolate; mark them as gaps");
-    if (staged.std) std::copy(model_->std.begin(), model_->std.end(), staged.std);
+    // A measurement has no error unless the model changed it, as one that was trained on pairs does.
+    if (staged.std)
+        for (const auto& [coarse, fine] : model_->shared)
+            if (fine_[fine] != staged.values[coarse]) staged.std[fine] = model_->std[fine];
     return {fine_.data(), report};
 }
 

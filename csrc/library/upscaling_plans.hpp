@@ -22,8 +22,9 @@ struct UpscalingModel {
     UpscalingModel(LinearUpscalerArrays arrays, const std::vector<float>& relative_std);
 
     const LinearUpscaler upscaler;
-    std::vector<double> std;                 // components x fine points; NaN in solids
-    std::vector<std::uint8_t> coarse_solid;  // components x coarse points
+    std::vector<double> std;                      // components x fine points; NaN in solids
+    std::vector<std::uint8_t> coarse_solid;       // components x coarse points
+    std::vector<std::pair<Index, Index>> shared;  // coarse and fine values at the same place
 };
 
 class LearnedPlan : public Plan {

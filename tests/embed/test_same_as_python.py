@@ -127,15 +127,24 @@ def test_basis(library, tmp_path, dtype):
     assert (report.misfit, report.surprise) == (expected.misfit[0], expected.surprise[0])
 
 
-@pytest.mark.parametrize("share", [0, 0.2])
-def test_linear_upscaling_model(library, tmp_path, share):
-    data = smooth_noise((21, 17))
-    data[:, 6:11, 6:11] = np.nan
-    model, snapshot = pyrecon.train(data[..., :-1], factor=2, method="linear"), with_gaps(data[:, ::2, ::2, -1], share)
+@pytest.mark.parametrize("dtype", ["f", "d"])
+@pytest.mark.parametrize("kind", ["nodes", "gaps", "cells", "periodic", "pairs"])
+def test_linear_upscaling_model(library, tmp_path, kind, dtype):
+    data = smooth_noise({"cells": (22, 18), "periodic": (22, 17)}.get(kind, (21, 17)), dtype=dtype)
+    data[:, 6:12, 6:12] = np.nan
+    coarse = data[:, ::2, ::2]
+    options = {
+        "cells": {"factor": 2, "centering": "cell"},
+        "periodic": {"factor": 2, "periodic": "x"},
+        "pairs": {"coarse": 0.9 * coarse[..., :-1]},
+    }.get(kind, {"factor": 2})
+    model = pyrecon.train(data[..., :-1], method="linear", **options)
     model.save(tmp_path / "m")
-    fine, std = np.empty((2, *data.shape[:-1]))
+    snapshot = with_gaps(coarse[..., -1], 0.2 * (kind == "gaps"))
+    fine, std = np.empty((2, *data.shape[:-1]), dtype)
     library.run(library.model_plan(tmp_path / "m", snapshot), input=snapshot, output=fine, std=std)
     expected = model.upscale(snapshot[..., None])
-    np.testing.assert_allclose(fine, expected.data[..., 0], atol=1e-10)
-    if share == 0:
+    np.testing.assert_allclose(fine, expected.data[..., 0], atol=1e-5 if dtype == "f" else 1e-6)
+    np.testing.assert_array_equal(std > 0, expected.filled[..., 0])
+    if kind != "gaps":
         np.testing.assert_allclose(std, expected.std[..., 0], rtol=1e-6)

@@ -23,7 +23,9 @@ def models(tmp_path_factory):
     pyrecon.fit_basis(smooth_noise((6, 4, 3), 12, components=1), 2).save(folder / "volume.basis")
     fine = smooth_noise((13, 11), 40, dtype=np.float32)
     fine[:, 4:8, 4:8] = np.nan
-    pyrecon.train(fine, factor=2, method="linear").save(folder / "linear.model")
+    pyrecon.train(fine, factor=2, method="linear", coords={"x": np.arange(13), "y": -np.arange(11)}).save(
+        folder / "linear.model"
+    )
     write_model(folder / "network.model", StoredModel("twin_decoder", {}))
     return folder
 

@@ -50,6 +50,12 @@ void bad_grids() {
     Plan(model, {2, 2, {9, 8}, {nullptr, y}});
     for (double& at : y) at += 0.8;
     CHECK_FAILS(GRID_MISMATCH, "other y coordinates", Plan(model, {2, 2, {9, 8}, {nullptr, y}}));
+
+    const pyrecon::Model upscaler("linear.model");
+    const double falling[] = {0, -2, -4, -6, -8, -10};
+    CHECK(Plan(upscaler, {2, 2, {7, 6}, {nullptr, falling}}).output().shape[1] == 11);
+    CHECK_FAILS(GRID_MISMATCH, "other y coordinates", Plan(upscaler, {2, 2, {7, 6}, {nullptr, y}}));
+    CHECK_FAILS(GRID_MISMATCH, "7 x 6", Plan(upscaler, {2, 2, {13, 11}, {}}));
 }
 
 void bad_snapshots(const Case& test) {
