@@ -36,6 +36,11 @@ class Input:
     def name(self) -> str:
         return self.sources[0] + (f" and {len(self.sources) - 1} more" if len(self.sources) > 1 else "")
 
+    @property
+    def short_name(self) -> str:
+        """Without the folders above, for pages that get passed on."""
+        return Path(self.name).name or self.name
+
     @contextmanager
     def named(self) -> Iterator[None]:
         """Put the input's name before a refusal of its data."""
@@ -102,14 +107,14 @@ def process_file(
     """
     output.check()
     dataset = source.read()
-    facts = {"input": source.name, "variables": choose_variables(dataset)}
+    facts = {"variables": choose_variables(dataset)}
     truth = source.read_truth(output.truth) if output.truth else None
     options |= source.solid_option()
     with source.named():
         if keeps_grid and truth is not None:
             Fields.of(dataset).matching(truth)
         result = operation(dataset, **options)
-    summary = {**facts, **result.summary(), "written": output.paths}
+    summary = {"input": source.name, **facts, **result.summary(), "written": output.paths}
     write(output.path, result, overwrite=output.overwrite)
     for member, path in output.members.items():
         write_member(path, result, member, overwrite=output.overwrite)
@@ -121,6 +126,6 @@ def process_file(
         if output.report:
             from pyrecon.report.page import write_report
 
-            title = f"Reconstruction of {Path(source.sources[0]).name}"
+            title = f"Reconstruction of {source.short_name}"
             write_report(output.report, analysis, title=title, facts=facts, overwrite=output.overwrite)
     return result, summary

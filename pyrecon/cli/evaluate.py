@@ -69,7 +69,7 @@ def command(
         with atomic_output(table, overwrite) as draft:
             scores.to_csv(draft, index=False)
     if report:
-        write_comparison(report, scores, f"Methods on {Path(source.sources[0]).name}", settings["paper"], overwrite)
+        write_comparison(report, scores, f"Methods on {source.short_name}", settings["paper"], overwrite)
     written = [path for path in (table, report) if path]
     summary = {"input": source.name, "runs": scores.to_dict("records"), "written": written}
     show(comparison_text(scores, settings["paper"]), summary, as_json)

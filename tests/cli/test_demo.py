@@ -21,7 +21,7 @@ def test_the_wake_sheds_and_is_repaired(run):
     Path("pyrecon-demo.png").write_text("mine")
     summary = run("demo --save-truth truth.nc --json")
     assert abs(summary["filled_share"] - 0.4) < 0.01
-    assert summary["rrmse"] < 0.025
+    assert summary["rrmse"] < 0.005
     assert Path("pyrecon-demo.png").read_text() == "mine"
     assert imread("pyrecon-demo-2.png").std() > 0.1
 
