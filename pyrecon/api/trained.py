@@ -207,6 +207,8 @@ def from_stored(stored: StoredModel) -> TrainedModel:
         for name in ("fine_at.", "coarse_at.")
     )
     sources, solid = stored.array("sources", (len(scale), math.prod(coarse))), stored.array("solid", shape)
+    if sources.min() < 0 or sources.max() >= sources.shape[1]:
+        raise ValueError("a source is outside the grid")
     domain = Domain(
         lattice, settings["axes"], settings["variables"], settings["keeps_coarse"], sources, solid, fine_at, coarse_at
     )

@@ -16,6 +16,8 @@ from pyrecon.upscaling.stencils import ball, neighbours
 _FEWEST_SAMPLES, _MOST_SAMPLES = 20, 12_000
 _RADIUS = {1: 3.0, 2: 2.3, 3: 2.0}
 _NUDGE = 1e-6
+_SETTLED = 1e-3
+_PRICE_OF_STRETCH, _PRICE_OF_SHEAR = 0.1, 3.0
 _DIVERGENCE_SHARE = 0.85  # of what unrelated components would have
 _MOTION_MUST_SAVE = 0.15  # of the squared error
 
@@ -81,6 +83,7 @@ class _Likelihood:
         samples = self.contrasts.T @ field.neighbourhoods(taps)
         energy = np.square(samples).sum(axis=0)
         self.has_evidence = len(energy) >= _FEWEST_SAMPLES and energy.any()
+        self.count = len(energy)
         if self.has_evidence:
             # Flows are intermittent: unweighted, a few violent neighbourhoods would decide everything.
             samples /= (energy / energy.mean() + 0.01) ** 0.25
@@ -111,8 +114,15 @@ def _slopes(trials: np.ndarray) -> np.ndarray:
 def _minimum(loss: Callable[[np.ndarray], tuple[float, np.ndarray]], ranges: list[tuple[float, ...]]) -> np.ndarray:
     """`ranges` holds each parameter's lowest, first and highest value."""
     low, start, high = np.transpose(ranges)
-    options = {"maxfun": 40, "ftol": 1e-4}
-    return minimize(loss, start, jac=True, bounds=np.column_stack([low, high]), options=options).x
+    # The first step is as long as the gradient, and a long one can land on a plateau or on an alias.
+    unit = 2 * np.linalg.norm(loss(start)[1]) + 1e-12
+
+    def scaled(parameters: np.ndarray) -> tuple[float, np.ndarray]:
+        value, gradient = loss(parameters)
+        return value / unit, gradient / unit
+
+    options = {"maxfun": 40, "ftol": _SETTLED / unit}
+    return minimize(scaled, start, jac=True, bounds=np.column_stack([low, high]), options=options).x
 
 
 def fit_in_space(field: Sampled, along: tuple[int, ...] = (), factors: np.ndarray | None = None) -> Covariance | None:
@@ -123,6 +133,9 @@ def fit_in_space(field: Sampled, along: tuple[int, ...] = (), factors: np.ndarra
         return None
     count, shapes = components + bool(along), dims * (dims + 1) // 2 - 1
     model = Covariance(np.empty((count, SHAPE + shapes)), along, factors)
+    # A field that the grid barely resolves fits a sheared shape as well as a round one, and the round one is safe.
+    roundness = np.where(np.arange(shapes) < dims - 1, _PRICE_OF_STRETCH, _PRICE_OF_SHEAR) + 50 / likelihood.count
+    prior = np.tile(np.append(np.zeros(SHAPE), roundness), count)
 
     def loss(parameters: np.ndarray) -> tuple[float, np.ndarray]:
         trials = [_nudged(part) for part in parameters.reshape(count, -1)]
@@ -131,9 +144,9 @@ def fit_in_space(field: Sampled, along: tuple[int, ...] = (), factors: np.ndarra
         value, by_table, by_noise = likelihood.loss(sum(table[0] for table in tables), np.array(noises)[:, 0])
         gradient = np.array([_slopes(table) @ by_table for table in tables])
         gradient[:components] += [_slopes(noise)[:, 0] * slope for noise, slope in zip(noises, by_noise, strict=True)]
-        return value, gradient.ravel()
+        return value + prior @ parameters**2, gradient.ravel() + 2 * prior * parameters
 
-    ranges = [(-25, -1, 8), (-2, 0.5, 2.5), (-1, 1, 3.5), (-25, -6, 2), *[(-2, 0, 2)] * shapes]
+    ranges = [(-25, -1, 8), (-2, 0.5, 2), (-1, 1, 3.5), (-25, -6, 2), *[(-2, 0, 2)] * shapes]
     return replace(model, parts=_minimum(loss, ranges * count).reshape(count, -1))
 
 
@@ -150,8 +163,25 @@ def fit_motion(field: Sampled, model: Covariance, lag: int) -> Covariance | None
         value, by_table, _ = likelihood.loss(tables[0], noise)
         return value, _slopes(tables) @ by_table
 
-    ranges = [*[(-3, 0, 3)] * field.lattice.dims, (-6, -0.5, 3), (0, 0.7, 2), (1, 1.5, 2)]
+    drift = _likeliest_shift(field, lag)
+    ranges = [*[(at - 1, at, at + 1) for at in drift], (-6, -1, 3), (0, 0.7, 4), (1, 1.5, 2)]
     return replace(model, motion=_minimum(loss, ranges))
+
+
+def _likeliest_shift(field: Sampled, lag: int) -> np.ndarray:
+    """How far the field has moved after `lag` snapshots."""
+    space = field.lattice.coarse[:-1]
+    now, later = (ball(len(field.values), space, radii, middle=0) for radii in ({0: 0}, {lag: 2.3}))
+    samples = field.neighbourhoods(np.vstack([now, later]))
+    moved = samples[len(now) :].reshape(len(now), len(later) // len(now), -1)
+    misfits = np.square(moved - samples[: len(now), None]).sum(axis=(0, 2))
+    shifts = later[: len(misfits), 1 : 1 + len(space)]
+    best = shifts[misfits.argmin()]
+    near = np.abs(shifts - best).sum(axis=1) <= 1
+    # The lowest point of a parabola along each axis.
+    terms = np.column_stack([shifts[near] - best, (shifts[near] - best) ** 2])
+    slopes, bends = np.linalg.lstsq(terms, misfits[near] - misfits.min())[0].reshape(2, -1)
+    return best - (slopes / (2 * bends + 1e-30)).clip(-0.5, 0.5)
 
 
 def _motion_taps(field: Sampled, lag: int) -> np.ndarray:

@@ -11,6 +11,7 @@ from pyrecon.upscaling.covariance_fit import Sampled
 from pyrecon.upscaling.stencils import neighbours
 
 _ENTRIES_AT_ONCE = 1 << 20
+_SLOPE_VARIANCE = 10.0  # allows for local slopes far above the typical one, as at a wall
 _LAGS_AT_ONCE = 1 << 12
 
 
@@ -87,4 +88,5 @@ def _between(model: Covariance, left: np.ndarray, over: Quadrature, right: np.nd
     for lags in np.array_split(pairs.lags, min(len(pairs.lags), 1 + len(pairs.lags) * len(shares) // _LAGS_AT_ONCE)):
         values = model((shifts.lags[:, None] + lags).reshape(-1, lags.shape[1]))
         tables.append(shares @ values.reshape(len(shares), -1))
-    return pairs.matrix(np.concatenate(tables))
+    slopes = (left[:, :1] == right[:, 0]) * (left[:, 1:-1] @ right[:, 1:-1].T) * (left[:, -1:] == right[:, -1])
+    return pairs.matrix(np.concatenate(tables)) + _SLOPE_VARIANCE * slopes

@@ -19,7 +19,7 @@ from pyrecon.upscaling.traits import SAMPLE, is_stretched, some_snapshots
 _RADII = {1: (3.6,), 2: (3.6, 2.6, 1.6), 3: (2.7, 2.2, 1.7)}  # widest first
 _LAGGED_RADIUS = 1.7
 _FLOPS_PER_VALUE, _FLOPS_ANYWAY = 4e3, 2e9  # what the kriging systems may cost
-_HEDGE = 0.3  # the splines' share where kriging expects no gain over them
+_HEDGE = 0.4  # the splines' share where kriging expects no gain over them
 
 
 def between_points(field: Sampled, model: Covariance, grid: Grid) -> tuple[np.ndarray, np.ndarray]:
