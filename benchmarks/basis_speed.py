@@ -34,13 +34,13 @@ def measure(shape, dtype):
     truth = np.ascontiguousarray(np.moveaxis(series[..., TRAINING:], -1, 0))
     changing = np.ascontiguousarray(np.moveaxis(remove_at_random(series[..., TRAINING:].copy()), -1, 0))
     fixed = np.where(np.isnan(changing[0]), np.nan, truth)
-    new_mask, same_mask = per_call(basis.repair, changing, 48), per_call(basis.repair, fixed, 200)
+    new_mask, same_mask = per_call(basis.repair, changing, NEW), per_call(basis.repair, fixed, 100)
 
     modes, mean = np.ascontiguousarray(basis.modes.reshape(-1, RANK)), basis.mean.ravel().astype(dtype)
-    lstsq = per_call(partial(least_squares, modes, mean), changing, 4)
+    lstsq = per_call(partial(least_squares, modes, mean), changing, 2)
     # The quickest read that NumPy has: a product with a vector, on all cores, from wherever the cache keeps it.
     rows, ones = np.ascontiguousarray(modes.T), np.ones(RANK, dtype)
-    read = min(per_call(lambda _: modes @ ones, fixed, 100), per_call(lambda _: ones @ rows, fixed, 100))
+    read = min(per_call(lambda _: modes @ ones, fixed, 50), per_call(lambda _: ones @ rows, fixed, 50))
     print_row(shape, np.dtype(dtype).name, new_mask, lstsq, lstsq / new_mask, same_mask, read, same_mask / read)
 
 

@@ -31,6 +31,7 @@ class BasisResult(Result):
         self.data = series.wrap(values)
         self.axes = series.layout.letters
         self.rank = len(modes.variances)
+        self.blend = {}
         self.settings = {"method": self.method, "rank": self.rank}
         self.misfit, self.surprise = self._reports.misfit, self._reports.surprise
 

@@ -42,6 +42,12 @@ def test_training_data_may_have_gaps_and_missing_snapshots():
     np.testing.assert_allclose(basis.noise, 0.01, rtol=0.25)
 
 
+def test_gaps_in_the_training_data_do_not_limit_an_exact_basis():
+    data, _ = low_rank_flow(times=120, noise=0)
+    basis = pyrecon.fit_basis(with_gaps(data[..., :100], 0.3))
+    assert gap_error(basis.repair(with_gaps(data[..., 100:])), data[..., 100:]) < 1e-4
+
+
 def test_the_residual_is_kriged_where_the_modes_fall_short():
     data = smooth_noise()
     gappy, truth = with_gaps(data[..., 40:]), data[..., 40:]
