@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from pyrecon.kernels.masks import survey
+from pyrecon.kernels.surroundings import Roughness
 from pyrecon.methods import holdout, second_opinions
 from pyrecon.methods.blending import blend_shares
 from pyrecon.methods.blocks import Block, plan_blocks
@@ -95,14 +96,18 @@ class _Run:
             opinions += filter(None, (ask(trial) for name, ask in advisers.items() if name not in self._useless))
         estimates = [problem.values[trial.index], *(opinion.estimates for opinion in opinions)]
         shares = blend_shares(trial, estimates)
-        errors = ErrorModel(trial, problem.values, np.einsum("im,mi->i", shares[trial.kinds], estimates))
+        roughness = Roughness(problem.values)
+        errors = ErrorModel(trial, roughness, np.einsum("im,mi->i", shares[trial.kinds], estimates), main.hints)
 
-        spurious = suspects.acquit(trial.reveal(problem.values))
+        _, std = errors.predict(roughness, trial.missing, holdout.Whole(trial.missing), suspects.places())
+        before = problem.values.copy()
+        spurious = suspects.acquit(trial.reveal(problem.values), std, self._settings.replace_outliers)
         missing = trial.real_missing
         missing[:, *suspects.index] = np.isnan(suspects.values)
         missing[:, *spurious.index] = True
         problem = replace(problem, survey=survey(np.where(missing, np.nan, problem.values)))
-        main.finish(problem, missing)
+        main.finish(problem, missing, before)
+        del before
         problem.clear_solid()
 
         used = (

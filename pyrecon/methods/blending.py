@@ -10,6 +10,7 @@ from pyrecon.methods.trial import Trial
 
 _LEAST_GAIN = 0.015  # in RMS error, for which another method is worth its time
 _LEAST_JUDGED = 20
+_SURE = 0.7
 
 
 def blend_shares(trial: Trial, estimates: Sequence[np.ndarray]) -> np.ndarray:
@@ -18,8 +19,23 @@ def blend_shares(trial: Trial, estimates: Sequence[np.ndarray]) -> np.ndarray:
     shares = np.zeros((len(holdout.KINDS), len(errors)))
     for kind in holdout.KINDS:
         judged = trial.kinds == kind
-        shares[kind] = _best((errors * trial.weights * judged) @ errors.T, int(judged.sum()))
+        own, weights = errors[:, judged], trial.weights[judged]
+        best = _best((own * weights) @ own.T, len(weights))
+        belief = _belief(weights * (own[0] ** 2 - (best @ own) ** 2), [index[judged] for index in trial.index], kind)
+        shares[kind] = belief * best
+        shares[kind, 0] += 1 - belief
     return shares
+
+
+def _belief(gains: np.ndarray, index: Sequence[np.ndarray], kind: int) -> float:
+    """How far to believe a gain: 1 - (its standard error / it)². Errors in one snapshot or sensor go together."""
+    by_point = kind == holdout.SENSOR or len(np.unique(index[-1])) < 3
+    _, cluster = np.unique(np.column_stack(index[1:-1]) if by_point else index[-1], axis=0, return_inverse=True)
+    sums = np.bincount(cluster.ravel(), gains)
+    if len(sums) < 2 or not sums.sum() > 0:
+        return 0.0
+    belief = 1 - len(sums) * sums.var(ddof=1) / sums.sum() ** 2
+    return 1.0 if belief > _SURE else max(float(belief), 0.0)
 
 
 def _best(products: np.ndarray, judged: int) -> np.ndarray:

@@ -1,5 +1,7 @@
 """The variance of a fill's error at each gap, learned from a trial as a function of what surrounds the gap."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from pyrecon.kernels.surroundings import BESIDE, FAR, NEAR, Roughness, missing_shares
@@ -14,11 +16,14 @@ _NEWTON_STEPS = 12
 
 
 class ErrorModel:
-    """`filled` is the trial's problem after filling, and `estimates` are the values to judge at `trial.index`."""
+    """`roughness` is of the trial's problem after filling, and `estimates` are the values to judge at `trial.index`.
 
-    def __init__(self, trial: Trial, filled: np.ndarray, estimates: np.ndarray) -> None:
-        self._units = trial.units
-        features = self._features(Roughness(filled), trial.missing, trial.index)
+    `hints` are the method's own signs of error: variances per (component, *space) point, in the trial's units.
+    """
+
+    def __init__(self, trial: Trial, roughness: Roughness, estimates: np.ndarray, hints: Sequence[np.ndarray] = ()) -> None:
+        self._units, self._hints = trial.units, hints
+        features = self._features(roughness, trial.missing, trial.index)
         squares = trial.errors(estimates) ** 2 + _TINY
         self._regressions = {}
         for kind in np.unique(trial.gap_kinds):
@@ -43,8 +48,9 @@ class ErrorModel:
         shares = missing_shares(missing, index)
         near, far, beside = shares[:, [NEAR, FAR, BESIDE]].T
         rough = np.log(roughness.at(index) / self._units[index[0], None] ** 2 + _TINY**0.5)
+        hints = (np.log(hint[index[:-1]] + _TINY**0.75) for hint in self._hints)
         components = index[0][:, None] == np.arange(1, len(self._units))
-        return np.column_stack((shares, near * near, near * far, near * beside, rough, components))
+        return np.column_stack((shares, near * near, near * far, near * beside, rough, *hints, components))
 
 
 class _Regression:

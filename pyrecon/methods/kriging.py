@@ -26,7 +26,7 @@ _SCALE_BLUR = 2.0
 class Kriging:
     """Fills `trial.problem`, whose values must hold a start, for as long as the trial's error falls."""
 
-    name = "kriging"
+    name, hints = "kriging", ()
 
     def __init__(self, trial: Trial) -> None:
         problem = trial.problem
@@ -43,8 +43,8 @@ class Kriging:
             self._floor = floor
             np.copyto(problem.values, filled, where=trial.missing)
 
-    def finish(self, problem: Problem, missing: np.ndarray) -> None:
-        """Fill again, from the fill in `problem.values`, now that more is measured."""
+    def finish(self, problem: Problem, missing: np.ndarray, before: np.ndarray) -> None:
+        """Fill again, now that some of the values that were filled `before` are measured."""
         np.copyto(problem.values, polish(problem.values, missing, self._floor, _STEPS), where=missing)
 
 

@@ -11,9 +11,11 @@ from pyrecon.methods.trial import Trial
 # A large ridge makes the gaps' equations easy to solve, and each solution starts the next, harder one.
 _ROUGH_RIDGES, _FINE_RIDGES = (1e-1, 1e-2), (1e-3, 1e-4, 1e-5, 1e-6, 1e-7, 1e-7, 1e-8)
 _SENSOR_RIDGES = (1e-4, 1e-6)
-_STEPS, _TOLERANCE = 30, 2e-3
+_STEPS, _TOLERANCE = (30, 80), 3e-4
+_STEP_VALUES = 100 << 20  # values × steps in a round: a small series can afford more steps
 _LEAST_GAIN = (0.005, 0.03)  # of a round: in the first ones, and later
 _COEFFICIENTS, _MOST_TAPS, _SAMPLES_PER_COEFFICIENT = 96, 64, 40
+_MEMORY = 0.1
 _SHORT = 8  # snapshots. In a shorter record the longest space axis plays the part of time.
 _LONG = 24  # snapshots, from which each point's time mean is taken off
 
@@ -29,6 +31,7 @@ class LocalKriging:
         last = len(shape) - 1 if shape[-1] >= _SHORT else 1 + int(np.argmax(shape[1:]))
         self._order = (*(axis for axis in range(1, len(shape)) if axis != last), 0, last)
         self._times = shape[last]
+        self._steps = int(np.clip(_STEP_VALUES // problem.values.size, *_STEPS))
         self._fluid = ~np.broadcast_to(problem.solid, shape).transpose(self._order)[
             ..., : self._times if problem.solid.shape[last] > 1 else 1
         ].all(axis=(-2, -1))
@@ -42,23 +45,31 @@ class LocalKriging:
         self.history: list[float] = []
 
         self._use(first_taps((*self._fluid.shape, self._times)), trial.missing)
-        self._load(problem.values, trial.missing)
+        self._load(problem.values, trial.missing, self._means)
         dead = (problem.survey.point_counts <= shape[-1] // 20) & (problem.gap_counts > 0)
         self._learn(centre=last == len(shape) - 1 and self._times >= _LONG, has_dead=bool(dead.any()))
+        self.hints = self._hints(shape) if last == len(shape) - 1 else []
         self._store(problem.values, trial.missing)
 
-    def finish(self, problem: Problem, missing: np.ndarray) -> None:
-        """Fill again, from the fill in `problem.values`, now that more is measured."""
-        self._load(problem.values, missing)
+    def finish(self, problem: Problem, missing: np.ndarray, before: np.ndarray) -> None:
+        """Fill again, now that some of the values that were filled `before` are measured."""
+        # The news travel far with the rough filters; the fine ones would need many steps for that.
+        self._load(problem.values - before, missing, 0)
+        self._relax(*self._rough)
+        news = self._values
+        news *= self._scratch[0] != 0
+        self._load(problem.values, missing, self._means)
+        self._values += news
         self._relax(self._learner, self._filters)
         self._store(problem.values, missing)
 
     def _learn(self, centre: bool, has_dead: bool) -> None:
         # A dead sensor's time mean can be learned only while the means are still part of the field.
         self._centred = centre and not has_dead
-        self._best = np.inf
+        self._best, self._moves = np.inf, np.zeros(())
         for ridge in _ROUGH_RIDGES:
             self._round(ridge, local=ridge < _ROUGH_RIDGES[0] and not has_dead, always=True)
+        self._rough = self._kept[:2]
         components = len(self._units)
         count = min(
             _COEFFICIENTS // components,
@@ -75,7 +86,6 @@ class LocalKriging:
             if self._round(ridge, local=True) < _LEAST_GAIN[done > 1]:
                 break
         self._learner, self._filters, self._means = self._kept
-        self._scratch = []
 
     def _round(self, ridge: float, local: bool, always: bool = False) -> float:
         """Fit the filters and refill. Returns the share of the trial's error gained; a loss is undone."""
@@ -87,6 +97,9 @@ class LocalKriging:
             self._means = self._means + drift * self._units
         filters = self._learner.fit(self._values, ridge, local)
         self._relax(self._learner, filters)
+        moves = np.subtract(self._values, before[0], out=self._scratch[1])
+        moves[..., : self._times] += (self._means - before[1]) / self._units
+        self._moves = self._moves * _MEMORY + np.einsum("pct,pct->pc", moves, moves)
         point, component, _ = self._judged
         score = self._trial.score(
             self._values[self._judged] * self._units[component, 0] + self._means[point, component, 0]
@@ -100,9 +113,17 @@ class LocalKriging:
         self._report(Progress(self.name, len(self.history), len(_ROUGH_RIDGES + _SENSOR_RIDGES + _FINE_RIDGES)))
         return gain
 
+    def _hints(self, shape: tuple[int, ...]) -> list[np.ndarray]:
+        """Means over each point's gaps: the variance if all else were known, and the squared move of the last round."""
+        variances = self._scratch[0]
+        counts = np.maximum(np.count_nonzero(variances, axis=-1), 1)
+        hints = np.zeros((2, *shape[:-1]))
+        hints[:, :, self._fluid] = (variances.sum(axis=-1) / counts).T, (self._moves / counts).T
+        return list(hints)
+
     def _relax(self, learner: FilterLearner, filters: Filters) -> None:
         learner.stencil.relax(
-            self._values, filters, learner.unit_weights, self._has_gaps, self._scratch, _STEPS, _TOLERANCE
+            self._values, filters, learner.unit_weights, self._has_gaps, self._scratch, self._steps, _TOLERANCE
         )
 
     def _use(self, taps: np.ndarray, missing: np.ndarray) -> None:
@@ -112,11 +133,11 @@ class LocalKriging:
         np.mean(free, axis=1, keepdims=True, dtype=dtype, out=gaps[..., : self._times])
         self._learner = FilterLearner(self._fluid, taps, len(self._units), self._times, gaps)
 
-    def _load(self, values: np.ndarray, missing: np.ndarray) -> None:
+    def _load(self, values: np.ndarray, missing: np.ndarray, means: np.ndarray | float) -> None:
+        self._scratch = []
         self._values, *self._scratch = (zero_field(*self._means.shape[:2], self._times, values.dtype) for _ in range(5))
         live = self._values[..., : self._times]
-        # Means are kept in the data's precision, so that taking them off and adding them back agree.
-        np.subtract(self._points(values), self._means.astype(values.dtype), out=live)
+        np.subtract(self._points(values), np.asarray(means, values.dtype), out=live)
         live /= self._units
         live[np.isnan(live)] = 0  # solids that move, or that only some components have
         free = self._points(missing)

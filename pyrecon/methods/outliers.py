@@ -9,9 +9,10 @@ from pyrecon.methods.blocks import Block, plan_blocks
 from pyrecon.methods.holdout import sample
 from pyrecon.methods.problem import Problem
 
-THRESHOLDS = {False: 3.0, True: 2.0}  # by whether the user expects outliers
+# By whether the user expects outliers: the median test's threshold, and the model's, in its standard deviations.
+THRESHOLDS, _DEVIATIONS = {False: 3.0, True: 2.0}, {False: 8.0, True: 4.0}
 _PASSES = 3  # each one peels a layer off a cluster
-_SAMPLES = 4000
+_SAMPLES, _SAMPLED_TIMES = 4000, 32
 _LEAST_SNAPSHOTS = 10  # to trust a point's time mean
 _QUIET = 0.02  # of the fluctuations: the least noise that is assumed
 
@@ -24,10 +25,16 @@ class Suspects:
     values: np.ndarray
     tolerances: np.ndarray  # infinite for a component that passed the test
 
-    def acquit(self, filled: np.ndarray) -> "Suspects":
-        """Put back the suspects that are near a fill made without them. Returns the others."""
+    def places(self) -> tuple[np.ndarray, ...]:
+        """The indices of `values.ravel()` in the series."""
+        components, count = self.values.shape
+        return (np.repeat(np.arange(components), count), *(np.tile(i, components) for i in self.index))
+
+    def acquit(self, filled: np.ndarray, std: np.ndarray, expected: bool) -> "Suspects":
+        """Put back the suspects that are near a fill made without them, whose `std` is given. Returns the others."""
+        tolerances = np.maximum(self.tolerances, _DEVIATIONS[expected] * std.reshape(self.values.shape))
         estimates = filled[:, *self.index]
-        spurious = (np.abs(self.values - estimates) > self.tolerances).any(axis=0)
+        spurious = (np.abs(self.values - estimates) > tolerances).any(axis=0)
         filled[:, *self.index] = np.where(spurious | np.isnan(self.values), estimates, self.values)
         return Suspects(tuple(i[spurious] for i in self.index), self.values[:, spurious], self.tolerances[:, spurious])
 
@@ -83,7 +90,11 @@ def hide_suspects(problem: Problem, expected: bool) -> Suspects:
         for level, noise in zip(levels, noises, strict=True):
             distance, spread = departures(matrix, neighbours, level, flat)
             limit = threshold * (spread + noise[flat // vectors.shape[1]])
-            flat, limit = flat[distance > limit], limit[distance > limit]
+            flat, distance, limit = (array[distance > limit] for array in (flat, distance, limit))
+        if len(levels) > 1:
+            usual = _usual_distance(matrix, neighbours, levels[1], flat // times)
+            unusual = distance > 2 * threshold * usual
+            flat, limit = flat[unusual], limit[unusual]
         component, place = np.divmod(flat, vectors.shape[1])
         place, column = np.unique(place, return_inverse=True)
         tolerances = np.full((components, len(place)), np.inf)
@@ -95,6 +106,16 @@ def hide_suspects(problem: Problem, expected: bool) -> Suspects:
         if not len(place):
             break
     return Suspects(np.unravel_index(np.concatenate(places), values.shape[1:]), np.hstack(kept), np.hstack(limits))
+
+
+def _usual_distance(matrix: np.ndarray, neighbours: np.ndarray, levels: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """A robust deviation of each row's distance to its median. Beside a wall or in a thin shear layer it is large."""
+    unique, position = np.unique(rows, return_inverse=True)
+    times = np.unique(np.linspace(0, matrix.shape[1] - 1, _SAMPLED_TIMES).astype(int))
+    flat = (unique[:, None] * matrix.shape[1] + times).ravel()
+    distances = np.sort(departures(matrix, neighbours, levels, flat)[0].reshape(len(unique), len(times)))
+    middle = np.maximum((~np.isnan(distances)).sum(axis=1) - 1, 0) // 2
+    return 1.48 * np.nan_to_num(distances[np.arange(len(unique)), middle])[position]
 
 
 def _noise(problem: Problem, probes: np.ndarray, spreads: np.ndarray) -> np.ndarray:

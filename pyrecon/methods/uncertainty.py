@@ -38,7 +38,7 @@ class Uncertainty:
                 return uncertainty
             fill(trial.problem)
             again.clear_solid()
-            model = ErrorModel(trial, again.values, again.values[trial.index])
+            model = ErrorModel(trial, Roughness(again.values), again.values[trial.index])
             uncertainty.add(Block.whole(problem), model, np.where(problem.solid, np.nan, problem.values), missing, gaps)
         return uncertainty
 

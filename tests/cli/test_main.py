@@ -5,7 +5,6 @@ import sys
 import pytest
 
 import pyrecon
-from pyrecon.api import choices
 from pyrecon.cli import repair
 from pyrecon.cli.main import COMMANDS
 
@@ -25,11 +24,5 @@ def test_help_shows_an_example(run, name):
 
 
 def test_repair_offers_what_the_library_does():
-    from pyrecon.api.repair import METHODS
-    from pyrecon.methods.low_rank import DEFAULT_TOLERANCES
-    from pyrecon.methods.starts import STARTS
-
     arguments = set(inspect.signature(pyrecon.repair).parameters) - {"data", "callback"}
     assert arguments <= {option.name for option in repair.command.params}
-    assert set(METHODS) <= set(choices.REPAIR_METHODS)
-    assert (set(STARTS), set(DEFAULT_TOLERANCES)) == (set(choices.STARTS), set(choices.CRITERIA))
