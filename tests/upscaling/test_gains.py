@@ -29,7 +29,7 @@ def test_the_vector_is_found_in_any_order_sign_and_unit():
 
 
 def test_it_gains_from_advection():
-    truth = eddies((61, 41), 30, drift=1.7, size=3)[:1]
+    truth = eddies((61, 41), 30, drift=1.7, size=5)[:1]
     order = np.random.default_rng(0).permutation(30)
     moving, note = against_cubic(every(truth, 4), truth, factor=4)
     shuffled, other_note = against_cubic(every(truth[..., order], 4), truth[..., order], factor=4)
