@@ -1,7 +1,7 @@
 """The coarse data as the upscaling methods need it: with its gaps filled, and its solid on both grids."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -9,25 +9,34 @@ import numpy as np
 from pyrecon.api import solids
 from pyrecon.api.intake import make_problem
 from pyrecon.api.layout import Layout
+from pyrecon.api.repair import repair
 from pyrecon.api.series import Series
 from pyrecon.errors import InputError
 from pyrecon.methods.interpolation import interpolate
-from pyrecon.methods.problem import Grid, Problem, Progress
+from pyrecon.methods.problem import Grid, Progress
 from pyrecon.upscaling.lattice import Lattice
 from pyrecon.upscaling.splines import extend_into_solid
+
+_LARGEST = 1e100
 
 
 @dataclass(frozen=True)
 class Coarse:
     series: Series
-    problem: Problem  # its values have no NaN: the solid holds copies of the nearest fluid
+    grid: Grid
+    values: np.ndarray  # with no NaN: the solid holds copies of the nearest fluid
+    solid: np.ndarray
     fine_solid: np.ndarray
     solid_note: str
-    gap_std: Callable[[], np.ndarray | None]  # of the filled values
+    gaps: np.ndarray | None = None  # if there were any
+    gap_std: Callable[[], np.ndarray | None] = lambda: None
 
     @property
-    def values(self) -> np.ndarray:
-        return self.problem.values
+    def gap_count(self) -> int:
+        return 0 if self.gaps is None else int(np.count_nonzero(self.gaps))
+
+    def measured(self) -> np.ndarray:
+        return np.broadcast_to(~self.solid if self.gaps is None else ~(self.solid | self.gaps), self.values.shape)
 
 
 def read_solid(series: Series, fine: Series, lattice: Lattice, solid: Any) -> np.ndarray | bool | None:
@@ -55,23 +64,27 @@ def take_coarse(
     coarse_solid: np.ndarray | None = None,
 ) -> Coarse:
     """A `fine_solid` that is no mask is inferred, or absent if False. `coarse_solid` adds to a mask."""
+    if not any(isinstance(mask, np.ndarray) and mask.any() for mask in (fine_solid, coarse_solid)):
+        # Complete data needs no survey, which would cost more than the splines.
+        values, none = series.working_copy(), np.zeros((1,) * len(series.shape), bool)
+        if float(values.min()) > -_LARGEST and float(values.max()) < _LARGEST:
+            return Coarse(series, grid, values, none, none, "no solid points")
+        del values
     inner = Series(Layout(series.layout.inner), series.components)
     inner.names = series.names
     if isinstance(fine_solid, np.ndarray):
         solid = lattice.coarsen_mask(fine_solid) | (False if coarse_solid is None else coarse_solid)
         problem, _ = make_problem(inner, grid, _as_argument(solid, series.shape), seed, report)
-        problem = Problem(problem.values, solid, grid, problem.survey, seed, report)
+        problem = replace(problem, solid=solid)
         note = f"{int(fine_solid.any(axis=(0, -1)).sum()) or 'no'} solid points, as given"
     else:
         problem, note = make_problem(inner, grid, fine_solid, seed, report)
         fine_solid, note = lattice.refine_mask(problem.solid), note.replace("solid points", "coarse solid points")
 
-    repaired = None
-    if problem.gap_counts.any() and fill_linearly:
+    repaired, gaps = None, problem.gaps() if problem.gap_counts.any() else None
+    if gaps is not None and fill_linearly:
         interpolate(problem.values, problem.solid, grid)
-    elif problem.gap_counts.any():
-        from pyrecon.api.repair import repair
-
+    elif gaps is not None:
         letters = inner.layout.letters
         repaired = repair(
             problem.values,
@@ -85,7 +98,9 @@ def take_coarse(
         )
         problem.values[...] = repaired.data
     extend_into_solid(problem.values, problem.solid, grid)
-    return Coarse(series, problem, fine_solid, note, lambda: getattr(repaired, "std", None))
+    return Coarse(
+        series, grid, problem.values, problem.solid, fine_solid, note, gaps, lambda: repaired.std if repaired else None
+    )
 
 
 def _as_argument(solid: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:

@@ -28,7 +28,7 @@ def fine_series(
 
     names = choose_variables(data, variables) if isinstance(data, xr.Dataset) else None
     fields = [data[name] for name in names] if names else [data]
-    axis_of = {}
+    axis_of: dict[Any, int] = {}
     for field in fields:
         letters = Layout.of(field.shape, axes or axis_letters(field)).letters
         for dim, letter in zip(field.dims, letters, strict=True):

@@ -65,7 +65,7 @@ def repair(
         checks.whole_number(max_iter, "max_iter"),
         bool(accelerate),
     )
-    ranks = _ranks(series, method, rank)
+    ranks = given_ranks(series, method, rank)
     settings = {"method": method, "outliers": bool(outliers), "seed": checks.whole_number(seed, "seed", 0)}
     with reporting(progress, callback) as report:
         problem, solid_note = make_problem(series, grid, solid, int(seed), report)
@@ -84,7 +84,7 @@ def repair(
     return Result(series, done, settings, solid_note)
 
 
-def _ranks(series: Series, method: str, rank: Any) -> tuple[int, ...] | None:
+def given_ranks(series: Series, method: str, rank: Any) -> tuple[int, ...] | None:
     if rank is None:
         return None
     if method == "svd":

@@ -65,7 +65,7 @@ def take_examples(
             axis=-1, keepdims=True
         )
     taken = take_coarse(coarse, steps, lattice, fine_solid, fill_linearly=True, coarse_solid=coarse_solid)
-    given = np.where(taken.problem.survey.missing(), np.nan, taken.values)
+    given = np.where(taken.measured(), taken.values, np.nan)
     examples = Examples(taken.values.astype(values.dtype, copy=False), values, lattice, _agree(given, sampled, lattice))
     return TrainingData(examples, given, coarse_solid[..., 0], fine_solid[..., 0], notes)
 

@@ -44,7 +44,7 @@ class FolderJournal:
             vars(trial).update(stored.settings["trial"], setting=trial.setting)
             if stored.arrays:
                 structure = jax.tree.structure(course.first_state(trial.setting))
-                trial.state = jax.device_put(structure.unflatten(list(stored.arrays.values())))
+                trial.state = jax.device_put(jax.tree.unflatten(structure, list(stored.arrays.values())))
 
     def record(self, index: int, trial: Trial) -> None:
         arrays = {str(place): np.asarray(array) for place, array in enumerate(jax.tree.leaves(trial.state))}

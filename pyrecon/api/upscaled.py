@@ -43,8 +43,10 @@ class Upscaled:
         settings: dict[str, Any],
     ) -> None:
         self._coarse, self._fine, self._lattice, self._outcome, self._bounds = coarse, fine, lattice, outcome, bounds
-        nothing = (slice(0),) * outcome.values.ndim
-        self._in_coarse, self._in_fine = lattice.shared() if outcome.keeps_coarse else (nothing, nothing)
+        nothing: tuple[slice, ...] = (slice(0),) * outcome.values.ndim
+        shared = lattice.shared() if outcome.keeps_coarse else (nothing, nothing)
+        self._in_coarse: tuple[slice, ...] = shared[0]
+        self._in_fine: tuple[slice, ...] = shared[1]
         self._values = self._constrained(outcome.values)
         fit = outcome.fit
         self.data = fine.wrap(self._values)
@@ -73,8 +75,7 @@ class Upscaled:
 
     def _restore_given(self, shared: np.ndarray) -> None:
         """Measured values and the coarse solid come back as they came."""
-        problem = self._coarse.problem
-        gaps = problem.gaps()[self._in_coarse] if problem.gap_counts.any() else np.zeros(len(shared), bool)
+        gaps = np.zeros(len(shared), bool) if self._coarse.gaps is None else self._coarse.gaps[self._in_coarse]
         for target, component, is_gap in zip(shared, self._coarse.series.components, gaps, strict=True):
             given = np.ma.filled(component[self._in_coarse[1:]].astype(shared.dtype, copy=False), np.nan)
             np.copyto(target, given, where=~is_gap if is_gap.any() else True)
@@ -84,8 +85,7 @@ class Upscaled:
 
     def _filled(self) -> np.ndarray:
         filled = ~self._solid()
-        if filled[self._in_fine].size:
-            filled[self._in_fine] &= self._coarse.problem.gaps()[self._in_coarse]
+        filled[self._in_fine] &= False if self._coarse.gaps is None else self._coarse.gaps[self._in_coarse]
         return filled
 
     @cached_property
@@ -111,7 +111,7 @@ class Upscaled:
         std = np.empty_like(self._values)
         np.sqrt(self._outcome.variance(), out=std, casting="same_kind")
         if (at_gaps := self._coarse.gap_std()) is not None:
-            spread = spline(np.nan_to_num(at_gaps), self._lattice, self._coarse.problem.grid, cubic=False)
+            spread = spline(np.nan_to_num(at_gaps), self._lattice, self._coarse.grid, cubic=False)
             np.hypot(std, spread, out=std)
         std *= self._filled()
         np.copyto(std, np.nan, where=self._coarse.fine_solid)
@@ -124,32 +124,22 @@ class Upscaled:
 
     @cached_property
     def expected_error(self) -> np.ndarray:
-        """Per component, the estimated error of the new values over their fluctuations."""
-        errors = []
-        for field, std, filled in zip(self._values, self._std, self._filled(), strict=True):
-            rows, new = field.reshape(-1, field.shape[-1]), filled.reshape(-1, field.shape[-1])
-            sampled = np.flatnonzero(new.any(axis=1))
-            sampled = sampled[:: 1 + 2 * (len(sampled) * rows.shape[1] >> 22)]
-            rows, new, std = rows[sampled].astype(float), new[sampled], std.reshape(new.shape)[sampled].astype(float)
-            if not new.any():
-                errors.append(0.0)
-                continue
-            departures = rows - np.nanmean(rows, axis=1 if rows.shape[1] > 1 else None, keepdims=True)
-            errors.append(np.linalg.norm(std[new]) / (np.linalg.norm(departures[new]) or np.nan))
-        return np.array(errors)
+        """Per component, the estimated root mean square error of the new values."""
+        squares = [np.nansum(np.square(std, dtype=float)) for std in self._std]
+        return np.sqrt(np.divide(squares, [max(1, int(np.count_nonzero(new))) for new in self._filled()]))
 
     def summary(self) -> dict[str, Any]:
         """The facts of the run, ready for JSON."""
-        layout, problem = self._fine.layout, self._coarse.problem
-        filled = np.count_nonzero(self._filled())
+        layout = self._fine.layout
+        filled = int(np.count_nonzero(self._filled()))
         return {
             "method": self.method,
             "axes": self.axes,
-            "coarse_shape": layout.outward_list(problem.values.shape, 1),
+            "coarse_shape": layout.outward_list(self._coarse.values.shape, 1),
             "shape": layout.outward_list(self._values.shape, 1),
-            "filled": int(filled),
-            "filled_share": float(filled / max(1, self._values.size - np.count_nonzero(self._solid()))),
-            "coarse_gaps": int(problem.gap_counts.sum()),
+            "filled": filled,
+            "filled_share": filled / max(1, self._values.size - int(np.count_nonzero(self._solid()))),
+            "coarse_gaps": self._coarse.gap_count,
             "solid": self._coarse.solid_note,
             "note": self._outcome.note,
             "rank": self.rank,
@@ -158,7 +148,7 @@ class Upscaled:
         }
 
     def __str__(self) -> str:
-        lattice, gaps = self._lattice, int(self._coarse.problem.gap_counts.sum())
+        lattice, gaps = self._lattice, self._coarse.gap_count
         coarse, fine = (
             f"{sides(self._fine, n)} points and {n[-1]:,} snapshot{'s' * (n[-1] > 1)}"
             for n in (lattice.coarse, lattice.fine)

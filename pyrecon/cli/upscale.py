@@ -32,7 +32,10 @@ def _bounds(ctx: click.Context, param: click.Parameter, value: str | None) -> li
         return None
     if value.count(":") != 1:
         raise click.BadParameter("write it as LOW:HIGH, as in 0:1, or 0: for no upper limit")
-    return [click.FLOAT.convert(limit, param, ctx) if limit else None for limit in value.split(":")]
+    try:
+        return [float(limit) if limit else None for limit in value.split(":")]
+    except ValueError:
+        raise click.BadParameter(f"the limits in {value!r} are not numbers") from None
 
 
 factor_option = click.option("--factor", type=PerAxis(), help="For all space axes, or for each: 4, 4,2 or x=4,y=2.")

@@ -94,7 +94,7 @@ def _prefix(phase: int, reach: int) -> str:
 
 def choose_plan(split: Split, lagged: bool, report: Callable[[Progress], None]) -> Plan:
     """From the training and validation snapshots. Only a `lagged` model reads snapshots that it need not."""
-    stretches = [(part, part.shortfall()) for part in (split.training, split.validation)]
+    training, validation = [(part, part.shortfall()) for part in (split.training, split.validation)]
     factor, count = split.whole.time_factor, itertools.count(1)
 
     def tick() -> None:
@@ -102,7 +102,7 @@ def choose_plan(split: Split, lagged: bool, report: Callable[[Progress], None]) 
 
     return Plan(
         [
-            _choose(*(Targets(*stretch, phase) for stretch in stretches), phase > 0, lagged, tick)
+            _choose(Targets(*training, phase), Targets(*validation, phase), phase > 0, lagged, tick)
             for phase in range(factor)
         ]
     )

@@ -93,6 +93,6 @@ def _refined(modes: np.ndarray, lattice: Lattice, axes: list[int]) -> np.ndarray
         [entry[axis] for axis in axes] for entry in (lattice.coarse, lattice.fine, lattice.periodic)
     )
     batch = snapshots * components * count
-    side = Lattice((*coarse, batch), (*fine, batch), (*periodic, False), lattice.cells)
+    side = Lattice((*coarse, batch), (*fine, batch), (*map(bool, periodic), False), lattice.cells)
     refined = spline(np.moveaxis(modes, 2, 0).reshape(1, *coarse, batch).astype(np.float32), side)
     return np.ascontiguousarray(np.moveaxis(refined.reshape(math.prod(fine), snapshots, components, count), 0, 2))

@@ -38,7 +38,9 @@ class TwinModel:
             chosen = np.arange(start, start + _SNAPSHOTS_AT_ONCE).clip(max=len(phases) - 1)
             factors = self.factoring(coarse[..., chosen], phases[chosen], lattice)
             shape = network.Architecture.of(factors, self.setting.width, self.setting.depth)
-            tree = tree or jax.device_put(jax.tree.structure(network.skeleton(shape)[1]).unflatten(self.weights))
+            tree = tree or jax.device_put(
+                jax.tree.unflatten(jax.tree.structure(network.skeleton(shape)[1]), self.weights)
+            )
             added = network.predict(shape, tree, np.int32(ACTIVATIONS.index(self.setting.activation)), factors)
             part = target[start : start + _SNAPSHOTS_AT_ONCE]
             part += ((np.asarray(added) + self.bias) * self.factoring.scale[:, None, None])[: len(part)].reshape(

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from operator import itemgetter
 
 import numpy as np
 
@@ -64,12 +65,9 @@ def _without_flat_axes(
     values: np.ndarray, solid: np.ndarray, lattice: Lattice, grid: Grid, report: Callable[[Progress], None]
 ) -> Estimate:
     flat = tuple(1 + axis for axis in range(lattice.dims) if lattice.coarse[axis] == 1)
-    coarse, fine, periodic, axes = (
-        tuple(entry for axis, entry in enumerate(entries, 1) if axis not in flat)
-        for entries in (lattice.coarse, lattice.fine, lattice.periodic, grid.axes)
-    )
-    thin = Lattice(coarse, fine, periodic, lattice.cells)
-    found = upscale_auto(values.squeeze(flat), solid.squeeze(flat), thin, Grid(axes, periodic), report)
+    kept = itemgetter(*(axis for axis in range(lattice.dims + 1) if axis + 1 not in flat))
+    thin = Lattice(kept(lattice.coarse), kept(lattice.fine), kept(lattice.periodic), lattice.cells)
+    found = upscale_auto(values.squeeze(flat), solid.squeeze(flat), thin, Grid(kept(grid.axes), thin.periodic), report)
     return Estimate(np.expand_dims(found.values, flat), np.expand_dims(found.variance, flat), found.notes)
 
 

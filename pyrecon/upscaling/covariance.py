@@ -33,7 +33,7 @@ class Covariance:
     def __call__(self, lags: np.ndarray) -> np.ndarray:
         """At (lag, axes + 1) lags, as (lag, component, component), without the noise."""
         motion = None if self.motion is None else self.motion[None]
-        return sum(self.part(index, part[None], motion, lags)[0] for index, part in enumerate(self.parts))
+        return np.sum([self.part(index, part[None], motion, lags)[0] for index, part in enumerate(self.parts)], axis=0)
 
     def noise(self) -> np.ndarray:
         return noise_variance(self.parts[: self.components])
@@ -59,7 +59,7 @@ class Covariance:
         curvature = (gaussians @ (shares / _SCALES[:, None] ** 2))[..., 0]
         swirl = ((dims - 1) * level - squares * curvature)[..., None, None] * np.linalg.inv(root.mT @ root)[:, None]
         swirl += curvature[..., None, None] * apart[..., None] * apart[..., None, :]
-        values[(..., *np.ix_(self.along, self.along))] = swirl / np.outer(self.factors, self.factors)
+        values[..., np.array(self.along)[:, None], self.along] = swirl / np.outer(self.factors, self.factors)
         return values
 
 

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -111,7 +111,7 @@ def _slopes(trials: np.ndarray) -> np.ndarray:
     return (trials[1:] - trials[0]).reshape(len(trials) - 1, -1) / _NUDGE
 
 
-def _minimum(loss: Callable[[np.ndarray], tuple[float, np.ndarray]], ranges: list[tuple[float, ...]]) -> np.ndarray:
+def _minimum(loss: Callable[[np.ndarray], tuple[float, np.ndarray]], ranges: Sequence[tuple[float, ...]]) -> np.ndarray:
     """`ranges` holds each parameter's lowest, first and highest value."""
     low, start, high = np.transpose(ranges)
     # The first step is as long as the gradient, and a long one can land on a plateau or on an alias.
@@ -141,7 +141,9 @@ def fit_in_space(field: Sampled, along: tuple[int, ...] = (), factors: np.ndarra
         trials = [_nudged(part) for part in parameters.reshape(count, -1)]
         tables = [model.part(index, part, None, likelihood.pairs.lags) for index, part in enumerate(trials)]
         noises = [noise_variance(part) for part in trials[:components]]
-        value, by_table, by_noise = likelihood.loss(sum(table[0] for table in tables), np.array(noises)[:, 0])
+        value, by_table, by_noise = likelihood.loss(
+            np.sum([table[0] for table in tables], axis=0), np.array(noises)[:, 0]
+        )
         gradient = np.array([_slopes(table) @ by_table for table in tables])
         gradient[:components] += [_slopes(noise)[:, 0] * slope for noise, slope in zip(noises, by_noise, strict=True)]
         return value + prior @ parameters**2, gradient.ravel() + 2 * prior * parameters
@@ -159,7 +161,7 @@ def fit_motion(field: Sampled, model: Covariance, lag: int) -> Covariance | None
 
     def loss(motion: np.ndarray) -> tuple[float, np.ndarray]:
         lags, trials = likelihood.pairs.lags, _nudged(motion)
-        tables = sum(model.part(index, part[None], trials, lags) for index, part in enumerate(model.parts))
+        tables = np.sum([model.part(index, part[None], trials, lags) for index, part in enumerate(model.parts)], axis=0)
         value, by_table, _ = likelihood.loss(tables[0], noise)
         return value, _slopes(tables) @ by_table
 
@@ -194,7 +196,7 @@ def motion_helps(field: Sampled, model: Covariance) -> bool:
     pairs = Pairs(field.offsets(taps), field.offsets(taps), model.components)
     matrix = pairs.matrix(model(pairs.lags)) + np.diag(model.noise()[taps[:, 0]])
     samples = field.neighbourhoods(taps)
-    around, now = taps[:, 1:-1].any(axis=1), taps[:, -1] == 0
+    around, now = np.abs(taps[:, 1:-1]).sum(axis=1) > 0, taps[:, -1] == 0
 
     def error(known: np.ndarray) -> float:
         weights = np.linalg.solve(matrix[np.ix_(known, known)], matrix[np.ix_(known, now & ~around)])

@@ -82,7 +82,7 @@ def _box(order: int, factors: tuple[int, ...] | list[int]) -> Quadrature:
 def _between(model: Covariance, left: np.ndarray, over: Quadrature, right: np.ndarray, under: Quadrature) -> np.ndarray:
     """The covariances of the means around two lists of places."""
     pairs = Pairs(left, right, model.components)
-    shifts = Pairs(*(np.pad(points, ((0, 0), (1, 0))) for points, _ in (over, under)), 1)
+    shifts = Pairs(np.insert(over[0], 0, 0, axis=1), np.insert(under[0], 0, 0, axis=1), 1)
     shares = np.bincount(shifts.index.ravel(), np.outer(over[1], under[1]).ravel())
     tables = []
     for lags in np.array_split(pairs.lags, min(len(pairs.lags), 1 + len(pairs.lags) * len(shares) // _LAGS_AT_ONCE)):

@@ -31,7 +31,7 @@ def test_shared_filters_learn_from_few_snapshots(shape):
 
 
 def test_neighbouring_snapshots_help_only_at_the_trained_step():
-    truth = eddies((41, 25), 100, drift=1.7, size=5)[:1]
+    truth = eddies((41, 25), 100, drift=1.7, size=5)[1:]
     auto, linear = (pyrecon.train(truth[..., :60], 4, method) for method in ("auto", "linear"))
     later, thinned = truth[..., 60:], truth[..., 60::4]
     assert miss(auto.upscale(every(later, 4)), later) < 0.9 * miss(linear.upscale(every(later, 4)), later)

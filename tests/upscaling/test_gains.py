@@ -29,7 +29,7 @@ def test_the_vector_is_found_in_any_order_sign_and_unit():
 
 
 def test_it_gains_from_advection():
-    truth = eddies((61, 41), 30, drift=1.7, size=5)[:1]
+    truth = eddies((61, 41), 30, drift=1.7, size=5)[1:]
     order = np.random.default_rng(0).permutation(30)
     moving, note = against_cubic(every(truth, 4), truth, factor=4)
     shuffled, other_note = against_cubic(every(truth[..., order], 4), truth[..., order], factor=4)
@@ -81,5 +81,5 @@ def test_the_estimated_error_is_near_the_true_one(method):
     result = pyrecon.upscale(every(truth, 4), 4, method)
     actual = np.sqrt(np.mean((result.data - truth)[result.filled] ** 2))
     assert 0.6 < np.sqrt(np.mean(result.std[result.filled] ** 2)) / actual < 1.5
-    assert 0.6 < result.expected_error.mean() / (actual / truth.std()) < 1.5
+    assert 0.6 < result.expected_error.mean() / actual < 1.5
     assert not result.std[~result.filled].any()
