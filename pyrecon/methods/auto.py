@@ -21,7 +21,8 @@ from pyrecon.methods.trial import Trial
 from pyrecon.methods.uncertainty import Uncertainty
 
 _LEAST_MEASURED = 40  # vectors in a block. With fewer there is nothing to learn from.
-_RETRY = 8  # blocks, after which a second opinion that was of no use is asked again
+_LEAST_GAINS = (0.015, 0.05)  # in RMS error, to be worth a second method's time: in one block, and in many
+_RETRY = 12  # blocks, after which a second opinion that was of no use is asked again
 
 
 @dataclass(frozen=True)
@@ -33,10 +34,10 @@ class AutoSettings:
 
 def repair_validated(problem: Problem, settings: AutoSettings) -> tuple[Fit, Uncertainty | None, Outliers]:
     """The uncertainty is None if some gaps could only be interpolated."""
-    run = _Run(problem, settings)
     blocks = plan_blocks(problem)
+    run = _Run(problem, settings, len(blocks))
     for number, block in enumerate(blocks):
-        run.fill(block, number, len(blocks))
+        run.fill(block, number)
     if run.has_leftovers:
         interpolate(problem.values, problem.solid, problem.grid)
     blend = {name: float(count / run.shares.total()) for name, count in run.shares.most_common() if count > 0}
@@ -45,8 +46,8 @@ def repair_validated(problem: Problem, settings: AutoSettings) -> tuple[Fit, Unc
 
 
 class _Run:
-    def __init__(self, problem: Problem, settings: AutoSettings) -> None:
-        self._problem, self._settings = problem, settings
+    def __init__(self, problem: Problem, settings: AutoSettings, count: int) -> None:
+        self._problem, self._settings, self._count = problem, settings, count
         self._useless: set[str] = set()
         self.uncertainty, self.outliers = Uncertainty(problem), Outliers()
         self.shares: Counter[str] = Counter()
@@ -54,9 +55,9 @@ class _Run:
         self.history: list[float] = []
         self.has_leftovers = False
 
-    def fill(self, block: Block, number: int, count: int) -> None:
+    def fill(self, block: Block, number: int) -> None:
         def report(step: Progress) -> None:
-            self._problem.report(step if count == 1 else Progress(step.stage, number, count))
+            self._problem.report(step if self._count == 1 else Progress(step.stage, number, self._count))
 
         part = replace(block.cut(self._problem), report=report)
         gaps = part.gaps() & block.real()
@@ -95,7 +96,7 @@ class _Run:
             advisers = {"svd": second_opinions.low_rank, "kriging": second_opinions.kriging}
             opinions += filter(None, (ask(trial) for name, ask in advisers.items() if name not in self._useless))
         estimates = [problem.values[trial.index], *(opinion.estimates for opinion in opinions)]
-        shares = blend_shares(trial, estimates)
+        shares = blend_shares(trial, estimates, _LEAST_GAINS[self._count > 1])
         roughness = Roughness(problem.values)
         errors = ErrorModel(trial, roughness, np.einsum("im,mi->i", shares[trial.kinds], estimates), main.hints)
 

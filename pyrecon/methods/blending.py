@@ -8,19 +8,18 @@ import numpy as np
 from pyrecon.methods import holdout
 from pyrecon.methods.trial import Trial
 
-_LEAST_GAIN = 0.015  # in RMS error, for which another method is worth its time
 _LEAST_JUDGED = 20
 _SURE = 0.7
 
 
-def blend_shares(trial: Trial, estimates: Sequence[np.ndarray]) -> np.ndarray:
-    """(kind of gap, method). Each row is not negative and sums to 1; the first method is preferred."""
+def blend_shares(trial: Trial, estimates: Sequence[np.ndarray], least_gain: float) -> np.ndarray:
+    """(kind of gap, method). Each row is not negative and sums to 1; each method after the first must earn its place."""
     errors = np.array([trial.errors(estimate) for estimate in estimates])
     shares = np.zeros((len(holdout.KINDS), len(errors)))
     for kind in holdout.KINDS:
         judged = trial.kinds == kind
         own, weights = errors[:, judged], trial.weights[judged]
-        best = _best((own * weights) @ own.T, len(weights))
+        best = _best((own * weights) @ own.T, len(weights), least_gain)
         belief = _belief(weights * (own[0] ** 2 - (best @ own) ** 2), [index[judged] for index in trial.index], kind)
         shares[kind] = belief * best
         shares[kind, 0] += 1 - belief
@@ -38,7 +37,7 @@ def _belief(gains: np.ndarray, index: Sequence[np.ndarray], kind: int) -> float:
     return 1.0 if belief > _SURE else max(float(belief), 0.0)
 
 
-def _best(products: np.ndarray, judged: int) -> np.ndarray:
+def _best(products: np.ndarray, judged: int, least_gain: float) -> np.ndarray:
     count = len(products)
     best, least = np.eye(count)[0], products[0, 0]
     for size in range(1, count + 1 if judged >= _LEAST_JUDGED else 2):
@@ -47,7 +46,7 @@ def _best(products: np.ndarray, judged: int) -> np.ndarray:
             solution = np.linalg.solve(part + (1e-9 * np.diag(part) + 1e-100) * np.eye(size), np.ones(size))
             solution /= solution.sum()
             # A small holdout shows gains by chance.
-            handicap = (1 + _LEAST_GAIN + 2 / max(judged, 1)) ** (2 * (size - (0 in members)))
+            handicap = (1 + least_gain + 2 / max(judged, 1)) ** (2 * (size - (0 in members)))
             if solution.min() > 0 and (cost := solution @ part @ solution * handicap) < least:
                 best, least = np.zeros(count), cost
                 best[members] = solution

@@ -7,7 +7,7 @@ from pyrecon.kernels.stencil import Filters, Groups, Stencil, zero_field
 
 # In samples per coefficient.
 _REGION_SAMPLES, _POOLED_SAMPLES, _PRIOR_SAMPLES, _OWN_SAMPLES = 48, 16, 3, 6
-_REGION_BLUR = 1.3  # regions
+_REGION_BLUR = 1.0  # regions
 _GLOBAL_SHARE = 0.05
 _SHARP_TRUST = 20.0
 _GAP_TRUST = 0.3
