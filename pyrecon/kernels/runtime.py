@@ -1,8 +1,9 @@
 """Threads and compilation for the kernels."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from itertools import pairwise
 from typing import Any, TypeVar
 
@@ -24,6 +25,15 @@ def in_threads(task: Callable[[Item], Outcome], items: Iterable[Item]) -> list[O
         return [task(item) for item in items]
     with ThreadPoolExecutor(thread_count()) as pool:
         return list(pool.map(task, items))
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """For loops with small matrices: idle BLAS threads spin, and take the cores from the kernels."""
+    from threadpoolctl import threadpool_limits
+
+    with threadpool_limits(1, "blas"):
+        yield
 
 
 def row_chunks(rows: int, row_length: int) -> list[slice]:

@@ -7,7 +7,7 @@ import jax.numpy as jnp
 import numpy as np
 
 DEPTH = 4
-_SAMPLED_ROWS = 8192  # enough to measure the angles between steps
+_SAMPLED_VALUES = 100_000  # enough to measure the angles between steps
 
 
 class History(NamedTuple):
@@ -22,7 +22,7 @@ class History(NamedTuple):
 
 
 def empty_history(rows: int, rank: int, times: int, dtype: np.dtype, rng: np.random.Generator) -> History:
-    sampled = np.sort(rng.choice(rows, min(rows, _SAMPLED_ROWS), replace=False))
+    sampled = np.sort(rng.choice(rows, min(rows, max(_SAMPLED_VALUES // rank, 8 * rank)), replace=False))
     return History(
         *jax.device_put(
             (

@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from pyrecon.kernels.masks import survey
+from pyrecon.kernels.runtime import one_blas_thread
 from pyrecon.kernels.surroundings import Roughness
 from pyrecon.methods import holdout, second_opinions
 from pyrecon.methods.blending import blend_shares
@@ -32,6 +33,7 @@ class AutoSettings:
     holdout: np.ndarray | float | None = None  # a mask that broadcasts against the values, or a share
 
 
+@one_blas_thread()
 def repair_validated(problem: Problem, settings: AutoSettings) -> tuple[Fit, Uncertainty | None, Outliers]:
     """The uncertainty is None if some gaps could only be interpolated."""
     blocks = plan_blocks(problem)
@@ -90,7 +92,7 @@ class _Run:
             main: Kriging | LocalKriging = Kriging(trial)
             opinions = []
         else:
-            main = LocalKriging(trial)
+            main = LocalKriging(trial, thrifty=self._count > 1)
         problem.clear_solid()
         if self._settings.method == "auto":
             advisers = {"svd": second_opinions.low_rank, "kriging": second_opinions.kriging}

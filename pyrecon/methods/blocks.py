@@ -87,7 +87,9 @@ def plan_blocks(problem: Problem) -> list[Block]:
     groups = np.array_split(np.arange(count), -(-count // MAX_COMPONENTS))
     overlaps = [_SPACE_OVERLAP] * len(grid.space) + [_TIME_OVERLAP]
     lines = [_line(grid, axis, overlap) for axis, overlap in enumerate(overlaps)]
-    limit = np.clip(problem.values.size // _SHARE, *BLOCK_VALUES) // len(groups[0])
+    # Overlaps take up more of a block in 3-D.
+    least = BLOCK_VALUES[0] * (3 if len(grid.space) > 2 else 1)
+    limit = np.clip(problem.values.size // _SHARE, least, BLOCK_VALUES[1]) // len(groups[0])
     pieces = np.ones(len(lines), int)
     full = np.array([len(line.index) for line in lines])
     while (lengths := -(-(full + (pieces - 1) * overlaps) // pieces)).prod() > limit:

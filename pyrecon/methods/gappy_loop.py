@@ -8,6 +8,7 @@ from typing import NamedTuple
 import jax
 import jax.numpy as jnp
 import numpy as np
+import scipy.linalg  # noqa: F401  JAX calls its BLAS, whose threads can be limited only once it is loaded
 
 from pyrecon.decompositions.precision import full_precision
 from pyrecon.decompositions.subspace import SPARE_MODES, first_probe, refine, truncate_axes

@@ -7,17 +7,17 @@ from pyrecon.kernels.stencil import Filters, Groups, Stencil, zero_field
 
 # In samples per coefficient.
 _REGION_SAMPLES, _POOLED_SAMPLES, _PRIOR_SAMPLES, _OWN_SAMPLES = 48, 16, 3, 6
+_THRIFTY_SAMPLES = 6  # neighbouring points share a filter until it has this many
 _REGION_BLUR = 1.0  # regions
 _GLOBAL_SHARE = 0.05
 _SHARP_TRUST = 20.0
 _GAP_TRUST = 0.3
-_LARGE = 4 << 20  # values, from which neighbouring points share a filter to save time and memory
 
 
 class FilterLearner:
     """For one set of taps. `gaps` is a one-component field with the share of each vector that is not measured."""
 
-    def __init__(self, fluid: np.ndarray, taps: np.ndarray, components: int, times: int, gaps: np.ndarray) -> None:
+    def __init__(self, fluid: np.ndarray, taps: np.ndarray, components: int, times: int, gaps: np.ndarray, thrifty: bool) -> None:
         self.stencil = stencil = Stencil(fluid, taps, components, times)
         self.unit_weights = zero_field(stencil.points, 1, times, gaps.dtype)
         self.unit_weights[..., :times] = 1
@@ -29,7 +29,7 @@ class FilterLearner:
             self._region, int(np.prod(self._regions)), patterns == 0 if (patterns == 0).any() else None
         )
         self._regional = _split(self._region, patterns)
-        sharing = 3 if stencil.points * components * times > _LARGE else 1
+        sharing = _THRIFTY_SAMPLES if thrifty else 1
         self._local = _split(_tiles(fluid, sharing * stencil.size / times)[0], patterns)
 
     def fit(self, values: np.ndarray, ridge: float, local: bool) -> Filters:

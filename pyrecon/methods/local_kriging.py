@@ -11,9 +11,11 @@ from pyrecon.methods.trial import Trial
 # A large ridge makes the gaps' equations easy to solve, and each solution starts the next, harder one.
 _ROUGH_RIDGES, _FINE_RIDGES = (1e-1, 1e-2), (1e-3, 1e-4, 1e-5, 1e-6, 1e-7, 1e-7, 1e-8)
 _SENSOR_RIDGES = (1e-4, 1e-6)
-_STEPS, _TOLERANCE = (30, 80), 3e-4
+_STEPS = (30, 80)
 _STEP_VALUES = 100 << 20  # values × steps in a round: a small series can afford more steps
-_LEAST_GAIN = (0.005, 0.03)  # of a round: in the first ones, and later
+_SHALLOW_TOLERANCE, _DEEP_TOLERANCE = 3e-3, 3e-4  # the inside of a patch settles long after its edge
+_DEEP_SHARE = 0.01
+_SMALL_GAIN, _FAIR_GAIN = 0.005, 0.03  # of a round, to go on
 _COEFFICIENTS, _MOST_TAPS, _SAMPLES_PER_COEFFICIENT = 96, 64, 40
 _MEMORY = 0.1
 _SHORT = 8  # snapshots. In a shorter record the longest space axis plays the part of time.
@@ -21,16 +23,20 @@ _LONG = 24  # snapshots, from which each point's time mean is taken off
 
 
 class LocalKriging:
-    """Fills `trial.problem`, whose values must hold a start, for as long as the trial's error falls."""
+    """Fills `trial.problem`, whose values must hold a start, for as long as the trial's error falls.
+
+    A `thrifty` run gives up a few percent of accuracy for about half the time.
+    """
 
     name = "local kriging"
 
-    def __init__(self, trial: Trial) -> None:
+    def __init__(self, trial: Trial, thrifty: bool) -> None:
         problem = trial.problem
         shape = problem.values.shape
         last = len(shape) - 1 if shape[-1] >= _SHORT else 1 + int(np.argmax(shape[1:]))
         self._order = (*(axis for axis in range(1, len(shape)) if axis != last), 0, last)
-        self._times = shape[last]
+        self._times, self._thrifty = shape[last], thrifty
+        self._tolerance = _DEEP_TOLERANCE if trial.deep_share > _DEEP_SHARE else _SHALLOW_TOLERANCE
         self._steps = int(np.clip(_STEP_VALUES // problem.values.size, *_STEPS))
         self._fluid = ~np.broadcast_to(problem.solid, shape).transpose(self._order)[
             ..., : self._times if problem.solid.shape[last] > 1 else 1
@@ -68,7 +74,7 @@ class LocalKriging:
         self._centred = centre and not has_dead
         self._best, self._moves = np.inf, np.zeros(())
         for ridge in _ROUGH_RIDGES:
-            self._round(ridge, local=ridge < _ROUGH_RIDGES[0] and not has_dead, always=True)
+            self._round(ridge, local=ridge < _ROUGH_RIDGES[0] and not (has_dead or self._thrifty), always=True)
         self._rough = self._kept[:2]
         components = len(self._units)
         count = min(
@@ -83,7 +89,7 @@ class LocalKriging:
             self._round(ridge, local=False)
         self._centred = centre
         for done, ridge in enumerate(_FINE_RIDGES[has_dead:]):
-            if self._round(ridge, local=True) < _LEAST_GAIN[done > 1]:
+            if self._round(ridge, local=True) < (_FAIR_GAIN if done > 1 or self._thrifty else _SMALL_GAIN):
                 break
         self._learner, self._filters, self._means = self._kept
 
@@ -123,7 +129,7 @@ class LocalKriging:
 
     def _relax(self, learner: FilterLearner, filters: Filters) -> None:
         learner.stencil.relax(
-            self._values, filters, learner.unit_weights, self._has_gaps, self._scratch, self._steps, _TOLERANCE
+            self._values, filters, learner.unit_weights, self._has_gaps, self._scratch, self._steps, self._tolerance
         )
 
     def _use(self, taps: np.ndarray, missing: np.ndarray) -> None:
@@ -131,7 +137,7 @@ class LocalKriging:
         dtype = self._units.dtype
         gaps = zero_field(len(free), 1, self._times, dtype)
         np.mean(free, axis=1, keepdims=True, dtype=dtype, out=gaps[..., : self._times])
-        self._learner = FilterLearner(self._fluid, taps, len(self._units), self._times, gaps)
+        self._learner = FilterLearner(self._fluid, taps, len(self._units), self._times, gaps, self._thrifty)
 
     def _load(self, values: np.ndarray, missing: np.ndarray, means: np.ndarray | float) -> None:
         self._scratch = []

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from pyrecon.kernels.runtime import one_blas_thread
 from pyrecon.methods.gappy_loop import GappyLoop, Step
 from pyrecon.methods.interpolation import interpolate
 from pyrecon.methods.loop_settings import LoopSettings
@@ -16,6 +17,7 @@ _GROW = 0.5
 _ROUNDING_STEPS = 3  # a change this many times the data's precision is rounding, and will not shrink
 
 
+@one_blas_thread()
 def repair_low_rank(problem: Problem, method: str, ranks: tuple[int, ...], settings: LoopSettings) -> Fit:
     """`ranks` has one entry per axis, from `svd_ranks` or `hosvd_ranks`."""
     shape = problem.values.shape

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from pyrecon.decompositions.sampled import sampled_spectrum
+from pyrecon.kernels.runtime import one_blas_thread
 from pyrecon.methods.gappy_loop import GappyLoop
 from pyrecon.methods.loop_settings import hosvd_ranks, svd_ranks
 from pyrecon.methods.problem import Progress
@@ -46,6 +47,7 @@ def choose_ranks(trial: Trial, method: str) -> Ranks:
     return search(trial, stages)[0]
 
 
+@one_blas_thread()
 def search(trial: Trial, stages: Sequence[Ranks]) -> tuple[Ranks, np.ndarray]:
     """Climb `stages` from the fill in `trial.problem`: (the best ranks, their estimates at the trial's index)."""
     problem = trial.problem

@@ -41,7 +41,10 @@ class Trial:
         self.gap_kinds = holdout.Whole(self.real_missing).kinds(self.gap_index)
         self.problem = replace(problem, survey=survey(values))
         self.units = self.problem.survey.fluctuations()
-        self.weights = self._weights()
+        shares = missing_shares(self.real_missing, self.gap_index)
+        # The share of the gaps that have no measured neighbour in space.
+        self.deep_share = np.count_nonzero(shares[:, NEAR] == 1) / max(len(shares), 1)
+        self.weights = self._weights(shares)
 
     def errors(self, estimates: np.ndarray) -> np.ndarray:
         """Of estimates at `index`, in units of each component's fluctuations."""
@@ -62,13 +65,13 @@ class Trial:
         values.ravel()[self._hidden] = self._hidden_values
         return values
 
-    def _weights(self) -> np.ndarray:
+    def _weights(self, gap_shares: np.ndarray) -> np.ndarray:
         """Weights that give the hidden values the same mix of kinds and depths as the real gaps."""
         count = len(self.truth)
         weights = np.ones(count)
         if count and len(self.gap_index[0]) and not self._by_user:
-            hidden = self._strata(self.missing, self.index, self.kinds)
-            real = self._strata(self.real_missing, self.gap_index, self.gap_kinds)
+            hidden = self._strata(missing_shares(self.missing, self.index), self.kinds)
+            real = self._strata(gap_shares, self.gap_kinds)
             size = len(holdout.KINDS) * _LEVELS**3
             ratios = (
                 np.bincount(real, minlength=size)
@@ -80,6 +83,6 @@ class Trial:
         return weights / max(weights.sum(), 1e-300)
 
     @staticmethod
-    def _strata(missing: np.ndarray, index: tuple[np.ndarray, ...], kinds: np.ndarray) -> np.ndarray:
-        levels = (missing_shares(missing, index)[:, [NEAR, FAR, BESIDE]] * (_LEVELS - 0.01)).astype(int)
+    def _strata(shares: np.ndarray, kinds: np.ndarray) -> np.ndarray:
+        levels = (shares[:, [NEAR, FAR, BESIDE]] * (_LEVELS - 0.01)).astype(int)
         return np.ravel_multi_index((kinds, *levels.T), (len(holdout.KINDS), *[_LEVELS] * 3))
