@@ -1,40 +1,56 @@
-"""Synthetic flows with known values between the grid points, for the upscaling and training tests."""
+"""Seeded series and gaps for the tests of repair."""
 
 import numpy as np
+from scipy import ndimage
+
+SHAPE = (2, 24, 20, 48)  # most tests share it, and so its compiled code
 
 
-def eddies(shape, times, *, drift=0.0, size=5.0, seed=0, count=1000):
-    """(component, *space, time) with no divergence. Eddies are `size` points wide, and move `drift` points a snapshot.
-
-    Without a drift the snapshots are unrelated.
-    """
+def turbulence(shape=SHAPE, seed=0, dtype=np.float32):
+    """Smooth random structures that drift along the first axis and slowly change, on a sheared mean."""
+    components, *space, times = shape
     rng = np.random.default_rng(seed)
-    waves = rng.standard_normal((count, len(shape))) * rng.gamma(4, 0.25, (count, 1)) / size
-    swings = rng.standard_normal(waves.shape)
-    swings -= waves * (swings * waves).sum(1, keepdims=True) / (waves**2).sum(1, keepdims=True)
-    clock = rng.uniform(0, 2 * np.pi, (count, 1 if drift else times)) - drift * waves[:, :1] * np.arange(times)
-    pattern = np.exp(1j * np.indices(shape).reshape(len(shape), -1).T @ waves.T)
-    fields = [((pattern * swing) @ np.exp(1j * clock)).real for swing in swings.T]
-    return np.reshape(fields, (len(shape), *shape, times)) / count**0.5
+    noise = rng.standard_normal((components, space[0] + times, *space[1:], times))
+    smooth = ndimage.gaussian_filter(noise, [0, *[2] * len(space), 3], mode="wrap")
+    field = np.stack([smooth[:, times - t : times - t + space[0], ..., t] for t in range(times)], axis=-1)
+    mean = np.tanh(np.linspace(-2, 2, space[-1]))[:, None]
+    return (field / field.std() + mean + 0.003 * rng.standard_normal(shape)).astype(dtype)
 
 
-def wake(shape=(25, 17), times=60):
-    """Two periodic components with detail that no coarse grid resolves."""
-    x, y, t = np.meshgrid(*map(np.arange, (*shape, times)), indexing="ij")
-    envelope, phase = np.exp(-(((y - shape[1] / 2) / 4) ** 2)), 0.5 * x - 0.47 * t
-    return np.stack(
-        [1 + envelope * np.sin(phase) * np.cos(1.1 * y), envelope * (np.cos(phase) + np.sin(2 * phase) / 3)]
-    )
+def low_rank(shape=SHAPE, rank=4, seed=0, dtype=np.float32):
+    """Of that rank along every axis, and rough, so that interpolation is of no use."""
+    rng = np.random.default_rng(seed)
+    tensor = rng.standard_normal([min(rank, length) for length in shape])
+    for length in shape:
+        tensor = np.tensordot(tensor, np.linalg.qr(rng.standard_normal((length, len(tensor))))[0], (0, 1))
+    return np.ascontiguousarray(tensor / tensor.std(), dtype)
 
 
-def every(field, factor):
-    return field[(slice(None), *[slice(None, None, factor)] * (field.ndim - 2))]
+def gaps(shape=SHAPE, kind="random", seed=1):
+    noise = np.random.default_rng(seed).standard_normal(shape[1:])
+    if kind == "mixed":
+        return np.logical_or.reduce([gaps(shape, one, seed + i) for i, one in enumerate(KINDS[1:])]) | (noise > 1)
+    if kind == "patches":
+        noise = ndimage.gaussian_filter(noise, [2] * (noise.ndim - 1) + [0], mode="wrap")
+    lost = {
+        "random": noise < np.quantile(noise, 0.4),
+        "patches": noise < np.quantile(noise, 0.15),
+        "snapshots": np.arange(shape[-1]) % 11 == 5,
+        "sensors": noise[..., :1] < np.quantile(noise[..., :1], 0.05),
+    }[kind]
+    return np.broadcast_to(lost, shape)
 
 
-def cell_means(field, factor):
-    components, nx, ny, times = field.shape
-    return field.reshape(components, nx // factor, factor, ny // factor, factor, times).mean(axis=(2, 4))
+KINDS = ("random", "patches", "snapshots", "sensors")
 
 
-def miss(result, truth):
-    return np.sqrt(np.nanmean((np.asarray(result.data) - truth) ** 2))
+def damaged(truth, kind="random"):
+    return np.where(gaps(truth.shape, kind), np.nan, truth)
+
+
+def rms(values):
+    return float(np.sqrt(np.mean(np.square(values, dtype=float))))
+
+
+def gap_error(truth, result):
+    return rms((np.asarray(result.data) - truth)[np.asarray(result.filled)])
