@@ -18,6 +18,7 @@ from pyrecon.api.series import is_labelled, open_series
 from pyrecon.api.trained import Domain, TrainedModel
 from pyrecon.api.training_data import coarsened_coordinates, space_coordinates, split_in_time, take_examples
 from pyrecon.errors import InputError
+from pyrecon.kernels.runtime import one_blas_thread
 from pyrecon.learning.examples import Split
 from pyrecon.learning.scores import Learned, score
 from pyrecon.learning.stencil_model import choose_plan, fit_plan
@@ -80,7 +81,7 @@ def train(
         raise InputError("method 'linear' works on single snapshots, so it cannot add any; choose method 'auto'")
     split = split_in_time(data.examples, validation, test)
 
-    with reporting(progress, callback) as report:
+    with reporting(progress, callback) as report, one_blas_thread():
         if method == "twin_decoder":
             learned, facts = _train_twin(split, settings, schedule, seed, checkpoint, report)
             errors, std = score(learned, split.test)

@@ -19,6 +19,7 @@ from pyrecon.api.repair import given_ranks
 from pyrecon.api.series import Series, open_series
 from pyrecon.api.upscaled import Outcome, Upscaled
 from pyrecon.errors import ConvergenceWarning, InputError
+from pyrecon.kernels.runtime import one_blas_thread
 from pyrecon.methods.loop_settings import LoopSettings
 from pyrecon.methods.problem import Progress
 from pyrecon.upscaling.lattice import Lattice
@@ -122,7 +123,8 @@ def _by_kriging(coarse: Coarse, lattice: Lattice, report: Callable[[Progress], N
     # Imported on use, so that splines do not wait for SciPy.
     from pyrecon.upscaling.auto import time_variance, upscale_auto
 
-    found = upscale_auto(coarse.values, coarse.solid, lattice, coarse.grid, report)
+    with one_blas_thread():
+        found = upscale_auto(coarse.values, coarse.solid, lattice, coarse.grid, report)
     sources = [text for key, text in _DRAWS_ON.items() if key in found.notes]
     note = f"drew on {', '.join(sources)}" if sources else "nothing in the data promised a gain over cubic splines"
 

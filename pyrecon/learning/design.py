@@ -10,7 +10,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from pyrecon.learning.examples import Examples
 from pyrecon.upscaling.stencils import neighbours
 
-_VALUES_AT_ONCE = 1 << 21
+_VALUES_AT_ONCE = 1 << 19
 
 
 @dataclass(frozen=True)

@@ -4,12 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from pyrecon.kernels.runtime import in_threads
 from pyrecon.learning.design import Design
 from pyrecon.upscaling.lattice import Lattice
 
 EVERYWHERE, BY_EDGE = -1, 0  # the other levels are tiles of that many cells a side
 LEVELS = (EVERYWHERE, BY_EDGE, 8, 4, 2, 1)
 _SAMPLES_PER_TAP = 1000  # more would not change a filter
+_VALUES_PER_TASK = 1 << 19
 _FAINTEST = 1e-9  # of the largest variance: weaker directions hold rounding
 
 
@@ -60,21 +62,28 @@ class Hierarchy:
         ordered = self._cells[np.argsort(labels[self._cells], kind="stable")]
         members = [self._thinned(cells) for cells in np.split(ordered, np.flatnonzero(np.diff(labels[ordered])) + 1)]
         # Groups of one size are solved together.
+        batches = []
         for size in set(map(len, members)):
             alike = np.array([cells for cells in members if len(cells) == size])
-            count = max(1, (1 << 21) // (len(design.taps) * max(size * design.snapshots, len(design.taps))))
-            for batch in np.split(alike, range(count, len(alike), count)):
-                steps[:, labels[batch[:, 0]]] = self._solve(batch, penalties)
+            count = max(1, _VALUES_PER_TASK // (len(design.taps) * max(size * design.snapshots, len(design.taps))))
+            batches += np.split(alike, range(count, len(alike), count))
+
+        def solve(batch: np.ndarray) -> None:
+            steps[:, labels[batch[:, 0]]] = self._solve(batch, penalties)
+
+        in_threads(solve, batches)
         return steps
 
     def trial_errors(self, design: Design, level: int, steps: np.ndarray) -> np.ndarray:
-        labels, errors = partition(design.lattice, level), np.zeros(len(steps))
-        for cells in design.chunks(self._cells):
+        labels = partition(design.lattice, level)
+
+        def errors(cells: np.ndarray) -> list[float]:
             features = design.features(cells)
             misses = self.misses(design, cells, features)
             known, misses = np.isfinite(misses), np.nan_to_num(misses)
-            errors += [np.square((misses - step[labels[cells]] @ features) * known).sum(dtype=float) for step in steps]
-        return errors
+            return [np.square((misses - step[labels[cells]] @ features) * known).sum(dtype=float) for step in steps]
+
+        return np.sum(in_threads(errors, design.chunks(self._cells)), axis=0)
 
     def take(self, level: int, step: np.ndarray) -> None:
         groups = self.groups_after(level)
@@ -101,5 +110,5 @@ class Hierarchy:
         return (steps if is_wide else x @ steps).mT @ self._whiten
 
     def _thinned(self, cells: np.ndarray) -> np.ndarray:
-        most = max(64, _SAMPLES_PER_TAP * min(len(self._design.taps), 100) // self._design.snapshots)
+        most = max(32, _SAMPLES_PER_TAP * min(len(self._design.taps), 100) // self._design.snapshots)
         return cells if len(cells) <= most else np.sort(np.random.default_rng(0).choice(cells, most, replace=False))

@@ -1,6 +1,7 @@
 """Chooses a stencil and its penalties by validation, and fits a correction by that recipe."""
 
 import itertools
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
@@ -12,11 +13,12 @@ from pyrecon.learning.hierarchy import BY_EDGE, EVERYWHERE, LEVELS, Hierarchy, p
 from pyrecon.learning.modal import Modes
 from pyrecon.upscaling.stencils import ball
 
-_PENALTIES = (0.1, 1, 10, 60, 300, 1500, 8000)  # in samples
+_SHARED_PENALTIES, _LOCAL_PENALTIES = (0.1, 60, 1500), (0.1, 2, 30, 200, 1000, 5000)  # in samples
 _MODAL_TRIALS = list(itertools.product((4, 16, 48), (0.3, 1.0)))
 _MOST_MODES = 64
 _MOST_WEIGHTS = 1 << 25  # of the filters, and of the modal terms
 _SEARCHED_WEIGHTS = 1 << 21  # the search looks at as many cells as have this many
+_FEWEST_SEARCHED_CELLS = 1200
 _MOST_TAPS = 400
 _WORTH_IT = 0.998  # of the squared error
 
@@ -56,7 +58,8 @@ def searched_cells(targets: Targets) -> np.ndarray:
     """Whole tiles, so that every level is judged as it will be used."""
     tiles = partition(targets.examples.lattice, 8)
     share = _SEARCHED_WEIGHTS / (len(tiles) * targets.outputs * max(100, targets.examples.coarse.shape[-1] / 4))
-    chosen = np.random.default_rng(0).permutation(tiles.max() + 1)[: max(8, int(share * (tiles.max() + 1)))]
+    count = math.ceil(max(share, _FEWEST_SEARCHED_CELLS / len(tiles)) * (tiles.max() + 1))
+    chosen = np.random.default_rng(0).permutation(tiles.max() + 1)[:count]
     return np.flatnonzero(np.isin(tiles, chosen))
 
 
@@ -76,12 +79,13 @@ def tune(
     for level in levels:
         if (filters.groups_after(level).max() + 1) * design.outputs * len(taps) > _MOST_WEIGHTS:
             break
-        steps = filters.steps(level, _PENALTIES)
+        trials = _LOCAL_PENALTIES if level > 0 else _SHARED_PENALTIES
+        steps = filters.steps(level, trials)
         errors = filters.trial_errors(check, level, steps)
         if errors[best := int(errors.argmin())] < _WORTH_IT * error:
             filters.take(level, steps[best])
             error = errors[best]
-            penalties.append((level, _PENALTIES[best]))
+            penalties.append((level, trials[best]))
         tick()
     recipe = replace(recipe, penalties=tuple(penalties), error=error)
     if levels == LEVELS and recipe.per_point and len((modes := _modes(design)).encoder):

@@ -2,7 +2,9 @@
 
 import itertools
 import math
+import time
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Protocol
 
 from pyrecon.errors import InputError
@@ -12,6 +14,7 @@ from pyrecon.methods.problem import Progress
 # The share of the epochs after which trials are compared, and the share of all trials that then goes on.
 _RUNGS = ((0.05, 1 / 3), (0.15, 1 / 6), (0.4, 1 / 12))
 _FEWEST_KEPT = 2
+_SECONDS_BETWEEN_RECORDS = 30
 _SOONEST = 5  # epochs
 
 
@@ -41,10 +44,19 @@ def search(course: Course, trials: list[Trial], journal: Journal | None, report:
     )
     done = itertools.count(1 + sum(trial.epochs for trial in trials))
 
+    recorded = time.monotonic()
+
+    def after_epoch(index: int, loss: float) -> None:
+        nonlocal recorded
+        if journal and time.monotonic() > recorded + _SECONDS_BETWEEN_RECORDS:
+            journal.record(index, trials[index])
+            recorded = time.monotonic()
+        report(Progress("training", min(next(done), total), total, loss))
+
     for until, kept in rungs:
         for index, trial in enumerate(trials):
             before = trial.epochs, trial.status
-            trial.advance(course, until, lambda loss: report(Progress("training", min(next(done), total), total, loss)))
+            trial.advance(course, until, partial(after_epoch, index))
             if journal and before != (trial.epochs, trial.status):
                 journal.record(index, trial)
             # A trial is dropped as soon as enough others have beaten it, which bounds the weights in memory.
