@@ -2,6 +2,7 @@
 
 import itertools
 import sys
+import time
 from functools import partial
 
 import numpy as np
@@ -10,6 +11,7 @@ import pyrecon
 from benchmarks.common import best_time, parse_shape, print_header, print_row, remove_at_random, waves
 
 RANK, TRAINING, NEW = 50, 120, 16
+CLUTTER_BYTES = 1 << 27
 
 
 def per_call(call, inputs, calls):
@@ -18,6 +20,17 @@ def per_call(call, inputs, calls):
             call(snapshot)
 
     return 1e3 * best_time(run, 5) / calls
+
+
+def from_memory(call, inputs):
+    """The median time when other work has emptied the caches before each call."""
+    clutter, times = np.ones(CLUTTER_BYTES, np.uint8), []
+    for snapshot in inputs:
+        clutter += 1
+        start = time.perf_counter()
+        call(snapshot)
+        times.append(time.perf_counter() - start)
+    return 1e3 * float(np.median(times))
 
 
 def least_squares(modes, mean, snapshot):
@@ -34,18 +47,24 @@ def measure(shape, dtype):
     truth = np.ascontiguousarray(np.moveaxis(series[..., TRAINING:], -1, 0))
     changing = np.ascontiguousarray(np.moveaxis(remove_at_random(series[..., TRAINING:].copy()), -1, 0))
     fixed = np.where(np.isnan(changing[0]), np.nan, truth)
-    new_mask, same_mask = per_call(basis.repair, changing, NEW), per_call(basis.repair, fixed, 100)
+    new_mask, cached = per_call(basis.repair, changing, NEW), per_call(basis.repair, fixed, 100)
+    uncached = from_memory(basis.repair, fixed)
 
     modes, mean = np.ascontiguousarray(basis.modes.reshape(-1, RANK)), basis.mean.ravel().astype(dtype)
     lstsq = per_call(partial(least_squares, modes, mean), changing, 2)
-    # The quickest read that NumPy has: a product with a vector, on all cores, from wherever the cache keeps it.
+    # The quickest read that NumPy has: a product with a vector, on all cores, in the better of two layouts.
     rows, ones = np.ascontiguousarray(modes.T), np.ones(RANK, dtype)
-    read = min(per_call(lambda _: modes @ ones, fixed, 50), per_call(lambda _: ones @ rows, fixed, 50))
-    print_row(shape, np.dtype(dtype).name, new_mask, lstsq, lstsq / new_mask, same_mask, read, same_mask / read)
+    reads = (lambda _: modes @ ones, lambda _: ones @ rows)
+    cached_read = min(per_call(read, fixed, 50) for read in reads)
+    uncached_read = min(from_memory(read, fixed) for read in reads)
+    ratios = (lstsq / new_mask, uncached / uncached_read, cached / cached_read)
+    print_row(shape, np.dtype(dtype).name, new_mask, ratios[0], uncached, ratios[1], cached, ratios[2])
 
 
 if __name__ == "__main__":
-    print_header("snapshot", "type", "new mask", "lstsq", "times faster", "same mask", "one read", "reads")
+    print_header(
+        "snapshot", "type", "new mask", "times faster than lstsq", "same mask, from memory", "reads", "cached", "reads"
+    )
     for text in sys.argv[1:] or ["2x301x111", "2x41x36", "3x50x40x32"]:
         for dtype in (np.float32, np.float64):
             measure(parse_shape(text), dtype)
