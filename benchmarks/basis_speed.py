@@ -44,10 +44,11 @@ def least_squares(modes, mean, snapshot):
 def measure(shape, dtype):
     series = waves((*shape, TRAINING + NEW), dtype)
     basis = pyrecon.fit_basis(series[..., :TRAINING], RANK)
+    time.sleep(0.5)  # until the threads of BLAS stop spinning
     truth = np.ascontiguousarray(np.moveaxis(series[..., TRAINING:], -1, 0))
     changing = np.ascontiguousarray(np.moveaxis(remove_at_random(series[..., TRAINING:].copy()), -1, 0))
     fixed = np.where(np.isnan(changing[0]), np.nan, truth)
-    new_mask, cached = per_call(basis.repair, changing, NEW), per_call(basis.repair, fixed, 100)
+    new_mask, cached = per_call(basis.repair, changing, 3 * NEW), per_call(basis.repair, fixed, 100)
     uncached = from_memory(basis.repair, fixed)
 
     modes, mean = np.ascontiguousarray(basis.modes.reshape(-1, RANK)), basis.mean.ravel().astype(dtype)

@@ -27,7 +27,7 @@ Basis::Basis(const BasisArrays& arrays)
       kriging(arrays.neighbours, components, arrays.shape),
       single_precision_(std::holds_alternative<const float*>(arrays.modes)),
       pitch_((points + kBasisBlock - 1) / kBasisBlock * kBasisBlock),
-      storage_(components * pitch_ * rank * (single_precision_ ? 4 : 8)), modes_(storage_.data()) {
+      modes_(components * pitch_ * rank * (single_precision_ ? 4 : 8)) {
     require(coupling >= 1 && coupling < 1e12, "its coupling is out of range");
     for (const double level : noise) require(std::isnormal(level) && level > 0, "its noise is not positive");
     for (std::size_t i = 0; i < mean.size(); ++i) {
@@ -39,7 +39,7 @@ Basis::Basis(const BasisArrays& arrays)
 
 template <class Real>
 void Basis::store_modes(const Real* modes, const double* variances) {
-    Real* stored = reinterpret_cast<Real*>(modes_);
+    Real* stored = modes_.as<Real>();
     for (Index mode = 0; mode < rank; ++mode) {
         require(std::isfinite(variances[mode]) && variances[mode] >= 0, "its variances are invalid");
         for (Index c = 0; c < components; ++c, modes += points) {
@@ -56,7 +56,7 @@ void Basis::store_modes(const Real* modes, const double* variances) {
 }
 
 const void* Basis::modes_at(Index component, Index first) const {
-    return modes_ + (component * pitch_ + first) * rank * (single_precision_ ? 4 : 8);
+    return modes_.as<char>() + (component * pitch_ + first) * rank * (single_precision_ ? 4 : 8);
 }
 
 }  // namespace pyrecon

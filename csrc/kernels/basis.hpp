@@ -4,7 +4,7 @@
 
 #include "kernels/basis_passes.hpp"
 #include "kernels/residual_kriging.hpp"
-#include "kernels/vectors.hpp"
+#include "kernels/streamed_memory.hpp"
 
 namespace pyrecon {
 
@@ -42,8 +42,7 @@ private:
 
     bool single_precision_;
     Index pitch_;  // points, rounded up to whole blocks
-    AlignedZeros<char> storage_;
-    char* modes_;
+    StreamedMemory modes_;
 };
 
 }  // namespace pyrecon

@@ -37,8 +37,8 @@ struct BasisPasses {
     // Sets the state from the NaN in `values` and from `solid`, and sums `projection` = W' r over the measured values.
     void (*project)(BasisStretch, const double* values, const std::uint8_t* solid, void* scratch, double* projection,
                     StretchSums&);
-    // The lower triangle of W' W over the measured values, row-major.
-    void (*gram)(BasisStretch, void* scratch, double* gram);
+    // The lower triangle of W' W over the measured values, or over all others, row-major.
+    void (*gram)(BasisStretch, bool of_measured, void* scratch, double* gram);
     // Writes the model at the gaps of `values`, and at all fluid values of `denoised`, which may be null.
     // `residuals` receives r - W a at the measured values, and zero elsewhere.
     void (*expand)(BasisStretch, const double* coefficients, void* scratch, double* values, double* denoised,

@@ -7,8 +7,8 @@ namespace {
 
 constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
 constexpr Index kValuesPerPart = 4096, kMostParts = 64;
-// Rounding is amplified by about this much before single precision gives way to double.
-constexpr double kMostAmplification = 300;
+// Rounding is amplified by about this much before the short cuts give way to a direct sum in double precision.
+constexpr double kMostInSingle = 300, kMostInDouble = 1e5;
 // The validated noise counts as this many measurements when a snapshot's own residual rescales it.
 constexpr double kPriorMeasurements = 10;
 constexpr double kLargestCost = 1e50;  // keeps the residuals well within the range of a float
@@ -47,8 +47,9 @@ GappyPod::GappyPod(const Basis& basis, ThreadTeam& team, int vector_bytes)
     : basis_(basis), team_(team), vector_bytes_(std::min(vector_bytes, widest_vectors())), rank_(basis.rank),
       margin_(basis.kriging.reach()), state_(basis.mean.size() + 2 * margin_), residuals_(state_.size()),
       shares_(basis.mean.size(), 1),
+      weights_(basis.kriging.active() * basis.components * (basis.points + kBasisBlock) * sizeof(float[kKrigingTaps])),
       scratch_(team.size(), AlignedZeros<double>((rank_ + kSpareModes) * kPanelPitch)),
-      diagonal_(rank_), inverse_((rank_ + kSpareModes) * rank_), coefficients_(rank_),
+      inverse_((rank_ + kSpareModes) * rank_), coefficients_(rank_),
       spreads_(basis.mean.size()) {
     const Index blocks = (basis.points + kBasisBlock - 1) / kBasisBlock;
     const Index count = std::clamp<Index>(basis.points / kValuesPerPart, 1, kMostParts);
@@ -58,12 +59,14 @@ GappyPod::GappyPod(const Basis& basis, ThreadTeam& team, int vector_bytes)
             const Index end = std::min(blocks * (n + 1) / count * kBasisBlock, basis.points);
             const BasisStretch stretch{end - start,        rank_,          basis.modes_at(c, start),
                                        &basis.mean[first], basis.noise[c], &state_[margin_ + first]};
-            const Index weights = basis.kriging.active() ? (stretch.count + kBasisBlock) * kKrigingTaps : 0;
-            parts_.push_back({stretch, c, first, {}, AlignedZeros<float>(weights)});
+            const Index weights_before = basis.kriging.active() ? (c * blocks * kBasisBlock + start) * kKrigingTaps : 0;
+            parts_.push_back({stretch, c, first, {}, weights_.as<float>() + weights_before});
         }
     projections_.resize(parts_.size() * rank_);
     grams_.resize(parts_.size() * rank_ * rank_);
     use_precision(false);
+    const double* whole = sum_grams(false);  // nothing is measured yet
+    whole_gram_.assign(whole, whole + rank_ * rank_);
 }
 
 template <class Pass>
@@ -98,22 +101,29 @@ void GappyPod::project(const double* values, const std::uint8_t* solid) {
     });
 }
 
-// Returns whether single precision is enough for this mask.
-bool GappyPod::factorise() {
-    const Index n = rank_;
+double* GappyPod::sum_grams(bool of_measured) {
+    const Index size = rank_ * rank_;
     for_each_part([&](Part& part, Index index, void* scratch) {
-        passes_.gram(part.stretch, scratch, &grams_[index * n * n]);
+        passes_.gram(part.stretch, of_measured, scratch, &grams_[index * size]);
     });
-    double* factor = grams_.data();
     for (std::size_t part = 1; part < parts_.size(); ++part)
-        for (Index i = 0; i < n * n; ++i) factor[i] += grams_[part * n * n + i];
+        for (Index i = 0; i < size; ++i) grams_[i] += grams_[part * size + i];
+    return grams_.data();
+}
+
+// `by_difference` takes the unmeasured values from the whole, which is quicker if they are fewer. That and single
+// precision are short cuts: returns false if one was taken and this mask amplifies its rounding too much.
+bool GappyPod::factorise(bool by_difference) {
+    const Index n = rank_;
+    double* factor = sum_grams(!by_difference);
+    for (Index i = 0; by_difference && i < n * n; ++i) factor[i] = whole_gram_[i] - factor[i];
     coupling_ = coupling_of(total(), basis_.coupling);
     for (Index i = 0; i < n; ++i) {
         double* row = factor + i * n;
         for (Index j = 0; j < i; ++j) row[j] = (row[j] / coupling_ - dot(row, factor + j * n, j)) * inverse_[j * n + j];
         // The prior keeps every pivot above 1. Rounding must not undo that, even where it outweighs the prior.
-        diagonal_[i] = 1 + row[i] / coupling_ * (1 + 1e-14);
-        const double reciprocal = 1 / std::sqrt(std::max(diagonal_[i] - dot(row, row, i), 1.0));
+        const double diagonal = 1 + row[i] / coupling_ * (1 + 1e-14);
+        const double reciprocal = 1 / std::sqrt(std::max(diagonal - dot(row, row, i), 1.0));
         double* inverse_row = &inverse_[i * n];
         std::fill_n(inverse_row, i, 0.0);
         inverse_row[i] = reciprocal;
@@ -121,8 +131,10 @@ bool GappyPod::factorise() {
             const double weight = row[k] * reciprocal;
             for (Index j = 0; j <= k; ++j) inverse_row[j] -= weight * inverse_[k * n + j];
         }
-        for (Index j = 0; single_ && j <= i; ++j)
-            if (!(diagonal_[j] * inverse_row[j] * inverse_row[j] < kMostAmplification)) return false;
+        for (Index j = 0; (single_ || by_difference) && j <= i; ++j) {
+            const double size = (by_difference ? whole_gram_ : grams_)[j * n + j] / coupling_;
+            if (!(size * inverse_row[j] * inverse_row[j] < (single_ ? kMostInSingle : kMostInDouble))) return false;
+        }
     }
     return true;
 }
@@ -144,7 +156,7 @@ double GappyPod::solve() {
 void GappyPod::krige(double* values) {
     const ResidualKriging& kriging = basis_.kriging;
     for_each_part([&](Part& part, Index, void*) {
-        float* weights = part.weights.data();
+        float* weights = part.weights;
         if (!weights_known_)
             kriging.look_up(part.component, part.first % basis_.points, part.stretch, weights, &shares_[part.first]);
         passes_.krige(part.stretch, kriging.jumps(), weights, &residuals_[margin_ + part.first], values + part.first);
@@ -160,9 +172,9 @@ std::optional<PodFit> GappyPod::repair(double* values, const std::uint8_t* solid
     if (!reused) {
         const bool projected_in_single = single_;
         use_precision(single_asked);
-        if (!factorise()) {
+        if (!factorise(2 * total().measured > static_cast<Index>(basis_.mean.size()))) {
             use_precision(false);
-            factorise();
+            factorise(false);
         }
         if (single_ != projected_in_single) project(values, solid);
         single_asked_ = single_asked;

@@ -4,6 +4,7 @@
 
 #include "kernels/basis.hpp"
 #include "kernels/thread_team.hpp"
+#include "kernels/vectors.hpp"
 
 namespace pyrecon {
 
@@ -34,7 +35,7 @@ private:
         BasisStretch stretch;
         Index component, first;  // `first` counts in the whole snapshot
         StretchSums sums;
-        AlignedZeros<float> weights;  // of each value's neighbours
+        float* weights;  // of each value's neighbours
     };
 
     template <class Pass>
@@ -42,7 +43,8 @@ private:
     StretchSums total() const;
     void use_precision(bool single);
     void project(const double* values, const std::uint8_t* solid);
-    bool factorise();
+    double* sum_grams(bool of_measured);
+    bool factorise(bool by_difference);
     double solve();
     void krige(double* values);
 
@@ -54,9 +56,10 @@ private:
     const Index margin_;  // before and after the snapshot in `state_` and `residuals_`
     std::vector<std::uint8_t> state_;
     std::vector<float> residuals_, shares_;  // `shares_`: what kriging leaves of the standard deviation
+    StreamedMemory weights_;
     std::vector<AlignedZeros<double>> scratch_;  // per thread
     std::vector<double> projections_, grams_;    // per part
-    std::vector<double> diagonal_, inverse_;     // of the matrix above, and of its Cholesky factor
+    std::vector<double> whole_gram_, inverse_;   // W' W over all values; the inverse of the Cholesky factor
     std::vector<double> coefficients_, spreads_;
     BasisPasses passes_;
     bool single_ = false, single_asked_ = false, factorised_ = false, weights_known_ = false, spreads_known_ = false;

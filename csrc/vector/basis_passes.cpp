@@ -131,10 +131,10 @@ struct Passes {
         sums.residual = S::sum(squares);
     }
 
-    // Packs the rows in state `wanted` side by side as panel[mode][row], and calls use(rows, their places) whenever
+    // Packs the rows whose state is `wanted` side by side as panel[mode][row], and calls use(rows, their places) whenever
     // the panel is full. Zeros follow the last row and the last mode.
-    template <class Use>
-    static void for_each_panel(const BasisStretch& part, PointState wanted, Real* panel, Use use) {
+    template <class Wanted, class Use>
+    static void for_each_panel(const BasisStretch& part, Wanted wanted, Real* panel, Use use) {
         __builtin_memset(panel + part.rank * kPanelPitch, 0, kSpareModes * kPanelPitch * sizeof(Real));
         Index places[kPanelPitch], rows = 0;
         for (Index first = 0; first < part.count; first += kBasisBlock) {
@@ -145,7 +145,7 @@ struct Passes {
                 for (Index lane = 0; lane < kCount && start + lane < size; ++lane) {
                     order[found] = lane;
                     places[rows + found] = first + start + lane;
-                    found += part.state[first + start + lane] == wanted;
+                    found += wanted(part.state[first + start + lane]);
                 }
                 if (found == 0) continue;
                 const Stored* modes = block_at(part, first) + start;
@@ -189,11 +189,12 @@ struct Passes {
         for (int n = 0; n < kTile * kTile; ++n) products[n / kTile][n % kTile] = add_lanes(tile[n / kTile][n % kTile]);
     }
 
-    static void gram(const BasisStretch part, void* scratch, double* gram) {
+    static void gram(const BasisStretch part, bool of_measured, void* scratch, double* gram) {
         Real* panel = static_cast<Real*>(scratch);
         const Index rank = part.rank;
         __builtin_memset(gram, 0, rank * rank * sizeof(double));
-        for_each_panel(part, kMeasured, panel, [&](Index rows, const Index*) {
+        auto wanted = [=](std::uint8_t state) { return (state == kMeasured) == of_measured; };
+        for_each_panel(part, wanted, panel, [&](Index rows, const Index*) {
             for (Index top = 0; top < rank; top += kTile)
                 for (Index left = 0; left <= top; left += kTile) {
                     Real products[kTile][kTile];
@@ -227,7 +228,8 @@ struct Passes {
     static void leverage(const BasisStretch part, const double* triangle, void* scratch, double* squares) {
         Real* panel = static_cast<Real*>(scratch);
         const Index rank = part.rank;
-        for_each_panel(part, kGap, panel, [&](Index rows, const Index* places) {
+        auto is_gap = [](std::uint8_t state) { return state == kGap; };
+        for_each_panel(part, is_gap, panel, [&](Index rows, const Index* places) {
             Real totals[kPanelPitch] = {}, factors[kMaxBasisRank * kTile];
             for (Index top = 0; top < rank; top += kTile) {
                 const Index depth = top + kTile < rank ? top + kTile : rank;

@@ -90,6 +90,15 @@ def test_fewer_measurements_than_modes(dtype, noise):
     assert_matches(GappyPod(modes), modes, snapshots_of(modes, 3, 0.97, dtype), 1e-2 if noise < 1e-4 else 1e-3)
 
 
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+def test_a_mode_that_lies_wholly_in_the_gaps(dtype):
+    modes = random_modes((1, 40, 30), 6, dtype, noise=1e-4)
+    modes.modes[0, :, 5:] = 0
+    snapshots = snapshots_of(modes, 2, 0, dtype)
+    snapshots[:, :, :5] = np.nan
+    assert_matches(GappyPod(modes), modes, snapshots, 1e-3 if dtype == "f4" else 1e-7)
+
+
 def test_coupling_acts_on_patches_alone():
     modes = random_modes((1, 20, 30), 8, "f8", noise=2.0, coupling=50.0)
     patch, scattered = snapshots_of(modes, 2, 0, "f8")[:, None]
