@@ -11,10 +11,10 @@ def turbulence(shape=SHAPE, seed=0, dtype=np.float32):
     components, *space, times = shape
     rng = np.random.default_rng(seed)
     noise = rng.standard_normal((components, space[0] + times, *space[1:], times))
-    smooth = ndimage.gaussian_filter(noise, [0, *[2] * len(space), 3], mode="wrap")
+    smooth = ndimage.gaussian_filter(noise, [0, *[2] * len(space), 1.5], mode="wrap")
     field = np.stack([smooth[:, times - t : times - t + space[0], ..., t] for t in range(times)], axis=-1)
     mean = np.tanh(np.linspace(-2, 2, space[-1]))[:, None]
-    return (field / field.std() + mean + 0.003 * rng.standard_normal(shape)).astype(dtype)
+    return (field / field.std() + mean + 0.01 * rng.standard_normal(shape)).astype(dtype)
 
 
 def low_rank(shape=SHAPE, rank=4, seed=0, dtype=np.float32):

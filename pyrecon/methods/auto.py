@@ -21,7 +21,7 @@ from pyrecon.methods.problem import Fit, Problem, Progress
 from pyrecon.methods.trial import Trial
 from pyrecon.methods.uncertainty import Uncertainty
 
-_LEAST_MEASURED = 40  # vectors in a block. With fewer there is nothing to learn from.
+_LEAST_MEASURED = 200  # vectors in a block. With fewer there is nothing to learn from.
 _LEAST_GAINS = (0.015, 0.05)  # in RMS error, to be worth a second method's time: in one block, and in many
 _RETRY = 12  # blocks, after which a second opinion that was of no use is asked again
 
@@ -75,6 +75,9 @@ class _Run:
         if part.survey.snapshot_counts.sum(axis=1).min() < _LEAST_MEASURED:
             self.shares["linear"] += np.count_nonzero(own_gaps)
             self.has_leftovers = True
+            # The gaps wait for the other blocks, which may hold their nearest measurements.
+            interpolate(part.values, part.solid, part.grid)
+            self.outliers.add(block, suspects, part.values)
             return
         given = self._settings.holdout
         trial = Trial(part, own_gaps, block.take_mask(given) if isinstance(given, np.ndarray) else given)

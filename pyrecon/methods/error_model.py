@@ -50,7 +50,8 @@ class ErrorModel:
         rough = np.log(roughness.at(index) / self._units[index[0], None] ** 2 + _TINY**0.5)
         hints = (np.log(hint[index[:-1]] + _TINY**0.75) for hint in self._hints)
         components = index[0][:, None] == np.arange(1, len(self._units))
-        return np.column_stack((shares, near * near, near * far, near * beside, rough, *hints, components))
+        edges = holdout.edges(missing.shape, index)
+        return np.column_stack((shares, edges, edges * near[:, None], near * near, near * far, near * beside, rough, *hints, components))
 
 
 class _Regression:

@@ -29,6 +29,12 @@ class Whole:
         return np.where(self.snapshots, per_kind[SNAPSHOT], per_point) if self.snapshots.any() else per_point
 
 
+def edges(shape: tuple[int, ...], index: tuple[np.ndarray, ...]) -> np.ndarray:
+    """(gap, 2): whether it lies on the border of the grid, and whether in the first or last snapshot."""
+    at_end = [((i == 0) | (i == length - 1)) & (length > 2) for i, length in zip(index[1:], shape[1:], strict=True)]
+    return np.column_stack((np.logical_or.reduce(at_end[:-1]), at_end[-1]))
+
+
 def choose_holdout(
     missing: np.ndarray, gaps: np.ndarray, rng: np.random.Generator, share: float | None = None
 ) -> np.ndarray:
@@ -116,12 +122,15 @@ def _copy_boxes(
     hidden = np.zeros_like(room)
     shape = np.array(room.shape[1:])
     centres = rng.permutation(np.column_stack(sample(gaps.any(axis=0), _BOXES, rng)))
-    count = 0
+    count, like_ends = 0, gaps[..., [0, -1]].any()
     for attempt in range(_BOXES):
         source = np.clip(centres[attempt % len(centres)] - box // 2, 0, shape - box)
         target = rng.integers(shape - box + 1)
         if attempt % 2 and shape[-1] > 1:
             target[:-1] = source[:-1]
+        if like_ends and attempt in (2, 4):
+            # The ends of a record are much harder than the rest, and too few to be met by chance.
+            target[-1] = 0 if attempt == 2 else shape[-1] - box[-1]
         origin, to = ((slice(None), *map(slice, corner, corner + box)) for corner in (source, target))
         new = gaps[origin] & room[to] & ~hidden[to]
         added = np.count_nonzero(new) / len(room)

@@ -18,6 +18,7 @@ from pyrecon.methods.trial import Trial
 # Floors of the spectrum, relative to its mean. A high one is solved quickly, and starts the next.
 _FLOORS, _STEPS = (1e-2, 1e-3, 1e-4, 1e-4, 1e-5), 30
 _POLISH_FLOOR, _POLISH_STEPS = 1e-4, 20
+_LEAST_GAIN = 0.02  # of a round, to go on
 _PADDING = 8  # unknown cells, so that opposite edges do not meet
 _LONG = 8  # snapshots, from which each point has its own mean and scale
 _SCALE_BLUR = 2.0
@@ -32,28 +33,30 @@ class Kriging:
         problem = trial.problem
         start(problem, "cubic")
         self.history: list[float] = []
-        field = _Field(problem.values, trial.missing)
+        self._field = field = _Field(problem.values, trial.missing)
         for done, floor in enumerate(_FLOORS, start=1):
             field.refine(floor, _STEPS)
             filled = field.values()
             self.history.append(trial.score(filled[trial.index]))
             problem.report(Progress(self.name, done, len(_FLOORS)))
-            if self.history[-1] > min(self.history):
-                break
             self._floor = floor
-            np.copyto(problem.values, filled, where=trial.missing)
+            if done > 1 and self.history[-1] > (1 - _LEAST_GAIN) * self.history[-2]:
+                break
+        np.copyto(problem.values, filled, where=trial.missing)
 
     def finish(self, problem: Problem, missing: np.ndarray, before: np.ndarray) -> None:
         """Fill again, now that some of the values that were filled `before` are measured."""
-        np.copyto(problem.values, polish(problem.values, missing, self._floor, _STEPS), where=missing)
+        self._field.update(problem.values - before, missing)
+        self._field.refine(self._floor, _STEPS)
+        np.copyto(problem.values, self._field.values(), where=missing)
 
 
 def polish(
-    values: np.ndarray, missing: np.ndarray, floor: float = _POLISH_FLOOR, steps: int = _POLISH_STEPS
+    values: np.ndarray, missing: np.ndarray
 ) -> np.ndarray:
     """One round of kriging, with the spectrum of a good fill."""
     field = _Field(values, missing)
-    field.refine(floor, steps)
+    field.refine(_POLISH_FLOOR, _POLISH_STEPS)
     return field.values()
 
 
@@ -79,6 +82,13 @@ class _Field:
         self._inside = tuple(map(slice, shape))
         with full_precision():
             self._block, self._free = _pad(centred.reshape(shape), missing.reshape(shape), padding)
+
+    def update(self, change: np.ndarray, missing: np.ndarray) -> None:
+        """Change the values and the mask, and keep the padding as it has settled."""
+        shape = [part.stop for part in self._inside]
+        with full_precision():
+            self._block = self._block.at[self._inside].add(np.nan_to_num(change / self._scales).reshape(shape))
+            self._free = self._free.at[self._inside].set(missing.reshape(shape))
 
     def refine(self, floor: float, steps: int) -> None:
         with full_precision():

@@ -16,7 +16,7 @@ _STEP_VALUES = 100 << 20  # values × steps in a round: a small series can affor
 _SHALLOW_TOLERANCE, _DEEP_TOLERANCE = 3e-3, 3e-4  # the inside of a patch settles long after its edge
 _DEEP_SHARE = 0.01
 _SMALL_GAIN, _FAIR_GAIN = 0.005, 0.03  # of a round, to go on
-_COEFFICIENTS, _MOST_TAPS, _SAMPLES_PER_COEFFICIENT = 96, 64, 40
+_COEFFICIENTS, _MOST_TAPS, _SAMPLES_PER_COEFFICIENT = 96, 64, 25
 _MEMORY = 0.1
 _SHORT = 8  # snapshots. In a shorter record the longest space axis plays the part of time.
 _LONG = 24  # snapshots, from which each point's time mean is taken off
@@ -50,7 +50,9 @@ class LocalKriging:
         self._judged = (point[*place], component, time)
         self.history: list[float] = []
 
-        self._use(first_taps((*self._fluid.shape, self._times)), trial.missing)
+        affordable = problem.survey.measured_count // _SAMPLES_PER_COEFFICIENT // shape[0] ** 2
+        self._taps = max(min(_COEFFICIENTS // shape[0], _MOST_TAPS, affordable), 5)
+        self._use(first_taps((*self._fluid.shape, self._times), self._taps), trial.missing)
         self._load(problem.values, trial.missing, self._means)
         dead = (problem.survey.point_counts <= shape[-1] // 20) & (problem.gap_counts > 0)
         self._learn(centre=last == len(shape) - 1 and self._times >= _LONG, has_dead=bool(dead.any()))
@@ -76,13 +78,7 @@ class LocalKriging:
         for ridge in _ROUGH_RIDGES:
             self._round(ridge, local=ridge < _ROUGH_RIDGES[0] and not (has_dead or self._thrifty), always=True)
         self._rough = self._kept[:2]
-        components = len(self._units)
-        count = min(
-            _COEFFICIENTS // components,
-            _MOST_TAPS,
-            self._means.size * self._times // _SAMPLES_PER_COEFFICIENT // components**2,
-        )
-        taps = choose_taps(self._fluid, self._values, self._learner.trust, self._times, max(count, 3))
+        taps = choose_taps(self._fluid, self._values, self._learner.trust, self._times, self._taps)
         if taps is not None:
             self._use(taps, self._trial.missing)
         for ridge in _SENSOR_RIDGES * has_dead:

@@ -1,7 +1,8 @@
 """The rank of gappy SVD or HOSVD, by validation."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
@@ -20,60 +21,69 @@ _CAPACITIES = (12, 28, 60, 124, 252)  # with the spare modes, these fill whole v
 _STEPS = 25
 _LEAST_GAIN = 0.01
 _PATIENCE = 2
-
-
-def ladder(first: int, last: int) -> list[int]:
-    """Ranks in growing steps."""
-    ranks = [first]
-    while ranks[-1] < min(last, _CAPACITIES[-1]):
-        ranks.append(min(ranks[-1] + max(1 + (ranks[-1] > 3), ranks[-1] // 4), last, _CAPACITIES[-1]))
-    return ranks
+_MOST_TRIED = 24  # about, for the progress bar
 
 
 def choose_ranks(trial: Trial, method: str) -> Ranks:
     """Overwrites the gaps of `trial.problem`."""
     problem = trial.problem
     shape = problem.values.shape
-    levels = ladder(1, svd_ranks(shape, shape[-1])[-1])
     start(problem, "linear")
     if method == "svd":
-        return search(trial, [svd_ranks(shape, level) for level in levels])[0]
-    # Every axis keeps the modes that are as strong as the weakest temporal one. Components are all kept.
+        return search(trial, partial(svd_ranks, shape), 1, shape[-1])[0]
     *spatial, temporal = (sampled_spectrum(problem.values, axis) for axis in range(1, len(shape)))
-    stages = []
-    for level in levels[: np.searchsorted(levels, len(temporal), side="right")]:
+
+    def ranks_at(level: int) -> Ranks:
+        """Every axis keeps the modes that are about as strong as the weakest temporal one. Components all stay."""
         ranks = [max(int((shares >= temporal[level - 1] / 2).sum()), 1) for shares in spatial]
-        stages.append(hosvd_ranks(shape, (shape[0], *ranks, level)))
-    return search(trial, stages)[0]
+        return hosvd_ranks(shape, (shape[0], *ranks, level))
+
+    return search(trial, ranks_at, 1, len(temporal))[0]
 
 
 @one_blas_thread()
-def search(trial: Trial, stages: Sequence[Ranks]) -> tuple[Ranks, np.ndarray]:
-    """Climb `stages` from the fill in `trial.problem`: (the best ranks, their estimates at the trial's index)."""
-    problem = trial.problem
-    shape = problem.values.shape
-    interpolated = problem.values[trial.index]
-    best, least, failures = (stages[0], interpolated), math.inf, 0
-    capacity: Ranks = (0,)
-    for done, stage in enumerate(stages, start=1):
-        undetermined = Undetermined(problem, stage)
-        if stage[-1] > capacity[-1]:
-            most = next(limit for limit in _CAPACITIES if limit >= stage[-1])
-            capacity = (*[fitting for fitting in stages if fitting[-1] <= most][-1][:-1], svd_ranks(shape, most)[-1])
+def search(trial: Trial, ranks_at: Callable[[int], Ranks], first: int, last: int) -> tuple[Ranks, np.ndarray]:
+    """The best ranks, by their temporal rank, and their estimates at the trial's index. `trial.problem` is filled."""
+    last = svd_ranks(trial.problem.values.shape, min(last, _CAPACITIES[-1]))[-1]
+    judge = _Judge(trial, ranks_at, last)
+    level, failures = min(first, last), 0
+    while failures < _PATIENCE + (level < 8):
+        failures = 0 if judge.improves(level, 1 - _LEAST_GAIN) else failures + 1
+        if level == last:
+            break
+        level = min(level + max(1 + (level > 3), level // 4), last)
+    # A mode too many can hold on to the start's errors for good, and the steps up are coarse.
+    while (level := judge.best - max(1, judge.best // 12)) > 0 and judge.improves(level, 1):
+        pass
+    return ranks_at(judge.best), judge.estimates
+
+
+class _Judge:
+    """Runs the loop at one rank after another, each from the last one's fill, and keeps the best."""
+
+    def __init__(self, trial: Trial, ranks_at: Callable[[int], Ranks], last: int) -> None:
+        self._trial, self._ranks_at, self._last = trial, ranks_at, last
+        self._interpolated = self.estimates = trial.problem.values[trial.index]
+        self.best, self._least, self._capacity, self._tried = 1, math.inf, 0, 0
+
+    def improves(self, level: int, factor: float) -> bool:
+        trial, ranks = self._trial, self._ranks_at(level)
+        undetermined = Undetermined(trial.problem, ranks)
+        if level > self._capacity:
+            self._capacity = min(next(limit for limit in _CAPACITIES if limit >= level), self._last)
             undetermined.silence()
-            loop = GappyLoop(problem, capacity, undetermined.counted_points())
+            self._loop = GappyLoop(trial.problem, self._ranks_at(self._capacity), undetermined.counted_points())
         kept = undetermined.covers(trial.index)
         score = math.inf
         for step in range(_STEPS):
-            loop.step(stage)
-            estimates = np.where(kept, interpolated, problem.values[trial.index])
+            self._loop.step(ranks)
+            estimates = np.where(kept, self._interpolated, trial.problem.values[trial.index])
             score, before = trial.score(estimates), score
             if step > 1 and score > (1 - _LEAST_GAIN / 2) * before:
                 break
-        problem.report(Progress("rank", done, len(stages)))
-        failures = 0 if score < (1 - _LEAST_GAIN) * least else failures + 1
-        if not failures:
-            best, least = (stage, estimates), score
-        elif failures == _PATIENCE + (stage[-1] < 8):
-            break
-    return best
+        self._tried += 1
+        trial.problem.report(Progress("rank", self._tried, max(self._tried, _MOST_TRIED)))
+        better = score < factor * self._least
+        if better:
+            self.best, self._least, self.estimates = level, score, estimates
+        return better

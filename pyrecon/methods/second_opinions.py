@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from pyrecon.methods.problem import Problem
 from pyrecon.methods.trial import Trial
 
 _HOPE = 1.6  # low rank is tried if its forecast error is below this many times the main method's
+_MOST_MODES = 124
 _FINAL_STEPS, _FINAL_CHANGE = 60, 0.01  # the change is relative to the trial's error
 
 
@@ -46,51 +48,45 @@ def kriging(trial: Trial) -> Opinion:
 
 
 def low_rank(trial: Trial) -> Opinion | None:
-    """Gappy SVD of the fluctuations, unless their spectrum or the kind of gaps shows that it cannot compete."""
+    """Gappy SVD, unless the spectrum or the kind of gaps shows that it cannot compete."""
     if trial.weights[trial.kinds == holdout.SCATTERED].sum() < 0.1 or trial.missing.shape[-1] < 4:
         return None
-    values, means = _fluctuations(trial.problem.values, trial.units)
+    column = (-1, *[1] * (trial.missing.ndim - 1))
+    levels, units = (part.astype(trial.problem.values.dtype) for part in (trial.problem.survey.levels(), trial.units))
+
+    def standardised(values: np.ndarray) -> np.ndarray:
+        return np.nan_to_num((values - levels.reshape(column)) / units.reshape(column), copy=False)
+
+    values = standardised(trial.problem.values)
     error = trial.score(trial.problem.values[trial.index])
     forecast = _forecast(values, 1 - np.count_nonzero(trial.missing) / values.size)
     if not forecast.min() < _HOPE * error:
         return None
 
     from pyrecon.methods.low_rank import repair_low_rank
-    from pyrecon.methods.rank_search import ladder, search
+    from pyrecon.methods.rank_search import search
 
     # Lower ranks would only spoil the good start.
     first = 1 + int(np.argmax(forecast < 1.25 * max(error, forecast.min())))
-    stages = [svd_ranks(values.shape, rank) for rank in ladder(first, max(first, int(np.argmin(forecast)) * 2))]
-    scaled = trial.rescaled(_as_problem(trial.problem, values, trial.missing), means)
-    ranks, estimates = search(scaled, stages)
+    scaled = trial.rescaled(_as_problem(trial.problem, values, trial.missing), levels)
+    ranks, estimates = search(scaled, partial(svd_ranks, values.shape), first, _MOST_MODES)
 
     def finish(problem: Problem, missing: np.ndarray) -> np.ndarray:
-        values, means = _fluctuations(problem.values, trial.units)
+        values = standardised(problem.values)
         settings = LoopSettings(tol=tolerance, max_iter=_FINAL_STEPS, grow=False)
         repair_low_rank(_as_problem(problem, values, missing), "svd", ranks, settings)
-        return values * _per_component(trial.units, values) + means
+        return values * units.reshape(column) + levels.reshape(column)
 
     tolerance = _FINAL_CHANGE * scaled.score(estimates)
-    return Opinion("svd", estimates * trial.units[trial.index[0]] + means[*trial.index[:-1], 0], finish, ranks[-1])
+    return Opinion("svd", estimates * units[trial.index[0]] + levels[trial.index[0]], finish, ranks[-1])
 
 
 def _forecast(values: np.ndarray, measured: float) -> np.ndarray:
     """The error of each rank from 1 up: what it leaves unexplained, inflated by the unknowns that it must fit."""
     shares = sampled_spectrum(values, -1)
-    ranks = np.arange(1, max(2, min(int(0.7 * measured * len(shares)), 125)))
+    ranks = np.arange(1, max(2, min(int(0.7 * measured * len(shares)), _MOST_MODES)))
     left = np.append(np.cumsum(shares[::-1])[::-1], 0)[ranks] * np.mean(np.square(values[..., ::3]), dtype=float)
     return np.sqrt(left / np.maximum((1 - ranks / len(shares)) * (1 - ranks / len(shares) / measured), 0.01))
-
-
-def _fluctuations(values: np.ndarray, units: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    known = ~np.isnan(values)
-    sums = values.sum(axis=-1, keepdims=True, where=known, dtype=np.float64)
-    means = (sums / np.maximum(known.sum(axis=-1, keepdims=True), 1)).astype(values.dtype)
-    return np.where(known, (values - means) / _per_component(units, values), 0), means
-
-
-def _per_component(units: np.ndarray, like: np.ndarray) -> np.ndarray:
-    return units.astype(like.dtype).reshape(-1, *[1] * (like.ndim - 1))
 
 
 def _as_problem(problem: Problem, values: np.ndarray, missing: np.ndarray) -> Problem:

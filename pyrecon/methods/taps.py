@@ -11,9 +11,10 @@ _SAMPLES = 12_000
 _RIDGE = 1e-5
 
 
-def first_taps(shape: tuple[int, ...]) -> np.ndarray:
-    """The nearest neighbours on a (*space, time) grid."""
-    return _balls(shape, _FIRST)
+def first_taps(shape: tuple[int, ...], count: int) -> np.ndarray:
+    """At most `count` of the nearest neighbours on a (*space, time) grid."""
+    taps = _balls(shape, _FIRST)
+    return taps[np.sort(np.argsort((taps**2).sum(axis=1), kind="stable")[:count])]
 
 
 def choose_taps(

@@ -1,6 +1,7 @@
 """A problem with some measured values hidden, to judge methods by."""
 
 import copy
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -13,6 +14,7 @@ from pyrecon.methods.problem import Problem
 _JUDGED = 40_000  # hidden values
 _SAMPLED_GAPS = 20_000
 _LEVELS = 4
+_STRATA = (len(holdout.KINDS), _LEVELS, _LEVELS, _LEVELS, 2, 2)
 _HEAVIEST = 8.0  # weight of a hidden value
 
 
@@ -54,11 +56,11 @@ class Trial:
         """The RMS error to expect at the real gaps."""
         return float(np.sqrt(self.weights @ self.errors(estimates) ** 2))
 
-    def rescaled(self, problem: Problem, means: np.ndarray) -> "Trial":
-        """This trial for a problem that holds (values - means) / units."""
+    def rescaled(self, problem: Problem, levels: np.ndarray) -> "Trial":
+        """This trial for a problem that holds (values - levels) / units."""
         other = copy.copy(self)
         other.problem, other.units = problem, np.ones_like(self.units)
-        other.truth = (self.truth - means[*self.index[:-1], 0]) / self.units[self.index[0]]
+        other.truth = (self.truth - levels[self.index[0]]) / self.units[self.index[0]]
         return other
 
     def reveal(self, values: np.ndarray) -> np.ndarray:
@@ -70,9 +72,9 @@ class Trial:
         count = len(self.truth)
         weights = np.ones(count)
         if count and len(self.gap_index[0]) and not self._by_user:
-            hidden = self._strata(missing_shares(self.missing, self.index), self.kinds)
-            real = self._strata(gap_shares, self.gap_kinds)
-            size = len(holdout.KINDS) * _LEVELS**3
+            hidden = self._strata(missing_shares(self.missing, self.index), self.index, self.kinds)
+            real = self._strata(gap_shares, self.gap_index, self.gap_kinds)
+            size = math.prod(_STRATA)
             ratios = (
                 np.bincount(real, minlength=size)
                 / len(real)
@@ -82,7 +84,6 @@ class Trial:
             weights = np.clip(ratios[hidden], 1e-3, _HEAVIEST)
         return weights / max(weights.sum(), 1e-300)
 
-    @staticmethod
-    def _strata(shares: np.ndarray, kinds: np.ndarray) -> np.ndarray:
+    def _strata(self, shares: np.ndarray, index: tuple[np.ndarray, ...], kinds: np.ndarray) -> np.ndarray:
         levels = (shares[:, [NEAR, FAR, BESIDE]] * (_LEVELS - 0.01)).astype(int)
-        return np.ravel_multi_index((kinds, *levels.T), (len(holdout.KINDS), *[_LEVELS] * 3))
+        return np.ravel_multi_index((kinds, *levels.T, *holdout.edges(self.missing.shape, index).T), _STRATA)

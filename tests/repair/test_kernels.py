@@ -60,7 +60,7 @@ class LocalCase:
         rng = np.random.default_rng(0)
         fluid = np.ones((6, 6), bool)
         fluid[0, 3] = False
-        self.taps = first_taps((*fluid.shape, times))
+        self.taps = first_taps((*fluid.shape, times), 30)
         self.stencil = Stencil(fluid, self.taps, components, times)
         self.stencil.vector_bytes = vector_bytes
         number = {tuple(place): i for i, place in enumerate(np.argwhere(fluid))}

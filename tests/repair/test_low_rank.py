@@ -35,8 +35,8 @@ def test_two_to_five_axes_in_float64(shape):
 def test_it_reaches_the_papers_error_in_a_third_of_the_iterations(method):
     truth = turbulence()
     gappy = damaged(truth)
-    plain, iterations = paper_loop(gappy, pyrecon.repair(gappy, "linear").data, 4, method, tol=1e-5)
-    result = pyrecon.repair(gappy, method, rank=4, tol=1e-5)
+    plain, iterations = paper_loop(gappy, pyrecon.repair(gappy, "linear").data, 10, method, tol=1e-5)
+    result = pyrecon.repair(gappy, method, rank=10, tol=1e-5)
     assert gap_error(truth, result) < 1.05 * rms((plain - truth)[gaps()])
     assert result.iterations <= iterations / 3
 
@@ -77,7 +77,7 @@ def test_validation_finds_the_rank_of_noisy_data(method):
     noisy = truth + 0.1 * np.random.default_rng(0).standard_normal(SHAPE, np.float32)
     result = pyrecon.repair(damaged(noisy), method)
     assert np.all(np.array(result.rank if method == "svd" else result.rank[1:]) >= 6)
-    assert np.max(result.rank) <= 12
+    assert (result.rank if method == "svd" else result.rank[-1]) == 6
     assert gap_error(truth, result) < 0.08
     assert rms(result.expected_error) == pytest.approx(gap_error(noisy, result), rel=0.25)
 
