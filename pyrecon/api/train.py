@@ -84,10 +84,10 @@ def train(
     with reporting(progress, callback) as report, one_blas_thread():
         if method == "twin_decoder":
             learned, facts = _train_twin(split, settings, schedule, seed, checkpoint, report)
-            errors, std = score(learned, split.test)
+            errors, std = score(learned, split)
         else:
             plan = choose_plan(split, method == "auto", report)
-            errors, std = score(fit_plan(plan, split.whole.between(0, split.validation_end)), split.test)
+            errors, std = score(fit_plan(plan, split.whole.between(0, split.validation_end)), split)
             report(Progress("fitting", 1, 2))
             learned, facts = fit_plan(plan, split.whole), {"stencils": plan.describe()}
 

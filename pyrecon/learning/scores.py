@@ -6,7 +6,7 @@ from typing import Any, Protocol
 import numpy as np
 from scipy import ndimage
 
-from pyrecon.learning.examples import Examples
+from pyrecon.learning.examples import Split
 from pyrecon.upscaling.lattice import Lattice
 
 _SNAPSHOTS_TO_TRUST_A_POINT = 10
@@ -20,16 +20,17 @@ class Learned(Protocol):
         """Arrays, and settings for JSON."""
 
 
-def score(model: Learned, test: Examples) -> tuple[dict[str, float], np.ndarray]:
+def score(model: Learned, split: Split) -> tuple[dict[str, float], np.ndarray]:
     """Its errors beside those of cubic splines, and its (component, *space) root mean square error."""
+    test = split.test
     shortfall = test.shortfall()
     correction = np.zeros_like(shortfall)
     model.correct(test.coarse, correction, test.lattice)
     sums, spread = np.zeros(4), []
-    for truth, missed, added in zip(test.fine, shortfall, correction, strict=True):
+    for record, truth, missed, added in zip(split.whole.fine, test.fine, shortfall, correction, strict=True):
         truth, new = truth.astype(float), np.isfinite(missed)
-        counts = np.isfinite(truth).sum(axis=-1, keepdims=True)
-        means = np.nansum(truth, axis=-1, keepdims=True) / counts.clip(1) if truth.shape[-1] > 1 else np.nanmean(truth)
+        counts = np.isfinite(record).sum(axis=-1, keepdims=True)
+        means = np.nansum(record, axis=-1, keepdims=True, dtype=float) / counts.clip(1)
         squares = np.nansum(np.square(missed - added, dtype=float), axis=-1)
         cubic = np.nansum(np.square(missed, dtype=float))
         sums += squares.sum(), cubic, np.nansum(truth**2), np.square(truth - means)[new].sum()

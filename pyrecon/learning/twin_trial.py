@@ -52,8 +52,6 @@ class Trial:
 
     def advance(self, course: Course, until: int, tick: Callable[[float], None]) -> None:
         setting, schedule = self.setting, course.schedule
-        if self.status != "running" or self.epochs >= until:
-            return
         state = self.state = self.state or jax.device_put(course.first_state(setting))
         count, shape = len(course.training[2]), course.architecture(setting)
         size, activation = min(setting.batch_size, count), np.int32(ACTIVATIONS.index(setting.activation))

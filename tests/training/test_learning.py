@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 import xarray as xr
-from flows import cell_means, eddies, every, miss, wake
 from scipy import ndimage
+from upscaling_flows import cell_means, eddies, every, miss, wake
 
 import pyrecon
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from click.testing import CliRunner
-from flows import every, wake
+from upscaling_flows import every, wake
 
 import pyrecon
 from pyrecon.api.model_file import read_model, write_model

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from flows import eddies, every, miss, wake
+from upscaling_flows import eddies, every, miss, wake
 
 import pyrecon
 from pyrecon.learning import twin_network
@@ -87,6 +87,6 @@ def test_an_interrupted_search_resumes(tmp_path, stop):
     expected, resumed = twin(**GRID, callback=whole_run.append), twin(**GRID, checkpoint=tmp_path, callback=rest.append)
     assert resumed.trials == expected.trials
     assert resumed.test_error == expected.test_error
-    assert len(rest) <= len(whole_run) - stop + 10
+    assert len(rest) <= len(whole_run) - stop
     with pytest.raises(pyrecon.InputError, match="other data or options"):
         twin(WAKE + 1, **GRID, checkpoint=tmp_path)

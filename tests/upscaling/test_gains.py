@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from flows import cell_means, eddies, every, miss
+from upscaling_flows import cell_means, eddies, every, miss
 
 import pyrecon
 

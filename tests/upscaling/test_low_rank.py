@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from flows import eddies, every, miss, wake
+from upscaling_flows import eddies, every, miss, wake
 
 import pyrecon
 

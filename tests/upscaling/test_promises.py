@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 import xarray as xr
-from flows import cell_means, eddies, every, miss
+from upscaling_flows import cell_means, eddies, every, miss
 
 import pyrecon
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
-from flows import cell_means
 from scipy.interpolate import CubicSpline, make_interp_spline
+from upscaling_flows import cell_means
 
 import pyrecon
 
