@@ -72,11 +72,15 @@ void ResidualKriging::look_up(Index component, Index first, const BasisStretch& 
             gaps[count] = i;
             count += state[i] == kGap;
         }
+        const Weights* found[kBasisBlock];
+        for (Index n = 0; n < count; ++n) {
+            found[n] = &weights_[component << kTaps | (patterns[gaps[n]] & on_grid_[first + start + gaps[n]])];
+            __builtin_prefetch(found[n]);
+        }
         std::fill_n(weights, kTaps * kBasisBlock, 0.0f);
-        for (const Index* gap = gaps; gap < gaps + count; ++gap) {
-            const Weights& found = weights_[component << kTaps | (patterns[*gap] & on_grid_[first + start + *gap])];
-            for (int tap = 0; tap < kTaps; ++tap) weights[tap * kBasisBlock + *gap] = found.of[tap];
-            shares[start + *gap] = found.left;
+        for (Index n = 0; n < count; ++n) {
+            for (int tap = 0; tap < kTaps; ++tap) weights[tap * kBasisBlock + gaps[n]] = found[n]->of[tap];
+            shares[start + gaps[n]] = found[n]->left;
         }
     }
 }

@@ -149,8 +149,13 @@ struct Passes {
                 }
                 if (found == 0) continue;
                 const Stored* modes = block_at(part, first) + start;
-                for (Index mode = 0; mode < part.rank; ++mode)
+                // The hardware does not foresee this strided walk, so the next block is fetched meanwhile, in order.
+                const Index rank = part.rank;
+                const Stored* ahead = block_at(part, first + size < part.count ? first + size : first) + start * rank;
+                for (Index mode = 0; mode < rank; ++mode) {
+                    __builtin_prefetch(ahead + mode * kCount);
                     S::store(panel + mode * kPanelPitch + rows, permute(load(modes + mode * kBasisBlock), order));
+                }
                 rows += found;
             }
             if (rows == 0 || (rows <= kPanelValues - kBasisBlock && first + size < part.count)) continue;
