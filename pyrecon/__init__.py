@@ -15,6 +15,7 @@ _HOMES = {
     "evaluate": "api.evaluate",
     "fit_basis": "api.basis",
     "hosvd": "api.decompose",
+    "in_chunks": "api.chunked.lazy",
     "load_model": "api.loading",
     "read": "files.reading",
     "repair": "api.repair",
@@ -25,10 +26,12 @@ _HOMES = {
     "write": "files.writing",
     "write_report": "report.page",
 }
-__all__ = list(_HOMES)
+__all__ = [*_HOMES, "batch"]
 
 
 def __getattr__(name: str) -> Any:
+    if name == "batch":
+        return import_module("pyrecon.batch")
     if name not in _HOMES:
         raise AttributeError(f"module 'pyrecon' has no attribute '{name}'")
     return getattr(import_module(f"pyrecon.{_HOMES[name]}"), name)

@@ -1,7 +1,9 @@
 """Output that appears whole or not at all."""
 
 import os
+import shutil
 import tempfile
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -29,7 +31,7 @@ def atomic_output(path: str | os.PathLike[str], overwrite: bool = False, *, fold
     target = Path(path).resolve()
     try:
         # Beside the target, since a rename is atomic only within one file system.
-        with tempfile.TemporaryDirectory(prefix=".pyrecon-", dir=target.parent) as scratch:
+        with tempfile.TemporaryDirectory(prefix=_draft_prefix(target), dir=target.parent) as scratch:
             draft = Path(scratch, "draft" + Path(path).suffix)
             yield draft
             check_target(path, overwrite, folder=folder)  # it may have appeared meanwhile
@@ -39,6 +41,17 @@ def atomic_output(path: str | os.PathLike[str], overwrite: bool = False, *, fold
                 draft.replace(target)
     except OSError as error:
         raise InputError(f"{path}: cannot be written ({error.strerror or error}); choose another place") from error
+
+
+def discard_drafts(path: str | os.PathLike[str]) -> None:
+    """Remove what a killed process left of its work on `path`."""
+    target = Path(path).resolve()
+    for scratch in target.parent.glob(f"{_draft_prefix(target)}*"):
+        shutil.rmtree(scratch, ignore_errors=True)
+
+
+def _draft_prefix(target: Path) -> str:
+    return f".pyrecon-{zlib.crc32(os.fsencode(target.name)):08x}-"
 
 
 def _swap_folders(draft: Path, target: Path, aside: Path) -> None:

@@ -10,6 +10,7 @@ import numpy as np
 from pyrecon.api import checks, solids
 from pyrecon.api.basis_result import BasisResult
 from pyrecon.api.choices import REPAIR_METHODS
+from pyrecon.api.chunked.dispatch import lazy_if_dask
 from pyrecon.api.fitted_grid import FittedGrid
 from pyrecon.api.grids import make_grid
 from pyrecon.api.intake import make_problem
@@ -38,6 +39,7 @@ class Basis:
         for array in (self.mean, self.modes, self.variances, self.noise):
             array.flags.writeable = False
 
+    @lazy_if_dask
     def repair(
         self,
         snapshots: Any,

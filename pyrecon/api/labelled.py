@@ -26,7 +26,7 @@ class LabelledSeries(Series):
     """Several variables count as a leading component axis."""
 
     def __init__(self, source: xr.DataArray | xr.Dataset, variables: list[xr.DataArray], axes: str | None) -> None:
-        self._source, self._variables = source, variables
+        self.source, self._variables = source, variables
         first = variables[0]
         own = Layout.of(first.shape, axes or axis_letters(first))
         self._letters = dict(zip(first.dims, own.letters, strict=True))
@@ -70,7 +70,7 @@ class LabelledSeries(Series):
         return super().letter(self._letters.get(name, name))
 
     def own_solid(self) -> Any:
-        return self._source.get("solid") if isinstance(self._source, xr.Dataset) else None
+        return self.source.get("solid") if isinstance(self.source, xr.Dataset) else None
 
     def mask_axes(self, mask: Any) -> tuple[np.ndarray, str | None]:
         if isinstance(mask, xr.Dataset):
@@ -86,13 +86,13 @@ class LabelledSeries(Series):
             field = variable.copy(deep=False, data=array.astype(checks.working_type(variable.dtype), copy=False))
             field.encoding = {key: value for key, value in variable.encoding.items() if key not in _PACKING}
             fields.append(field)
-        if isinstance(self._source, xr.DataArray):
+        if isinstance(self.source, xr.DataArray):
             return fields[0]
-        return self._source.assign({field.name: field for field in fields})
+        return self.source.assign({field.name: field for field in fields})
 
     def wrap_extra(self, values: np.ndarray) -> Any:
         fields = [xr.DataArray(array, like.coords, like.dims, like.name) for like, array in self._split(values)]
-        return fields[0] if isinstance(self._source, xr.DataArray) else xr.Dataset({f.name: f for f in fields})
+        return fields[0] if isinstance(self.source, xr.DataArray) else xr.Dataset({f.name: f for f in fields})
 
     def _split(self, values: np.ndarray) -> list[tuple[xr.DataArray, np.ndarray]]:
         parts = zip(self._variables, self._layouts, np.split(values, len(self._variables)), strict=True)

@@ -9,6 +9,7 @@ import numpy as np
 
 from pyrecon.api import checks, solids
 from pyrecon.api.choices import CRITERIA, REPAIR_METHODS, STARTS
+from pyrecon.api.chunked.dispatch import lazy_if_dask
 from pyrecon.api.grids import make_grid
 from pyrecon.api.intake import make_problem
 from pyrecon.api.progress import reporting
@@ -21,6 +22,7 @@ from pyrecon.methods.problem import Problem, Progress
 from pyrecon.methods.repairing import run_method
 
 
+@lazy_if_dask
 def repair(
     data: Any,
     method: str = "auto",

@@ -23,7 +23,7 @@ def given_mask(series: Series, mask: Any, name: str = "solid") -> np.ndarray:
         raise InputError(f"{name} must hold only True and False, or 0 and 1; make it with a comparison")
     layout = series.layout
     lengths = dict(zip(layout.inner, series.shape, strict=True))
-    orders = [letters] if letters else _possible_orders(layout.letters)
+    orders = [letters] if letters else possible_orders(layout.letters)
     shapes = {order: tuple(lengths.get(letter, 1) for letter in order) for order in orders}
     fitting = {order.replace("1", ""): order for order, shape in shapes.items() if shape == array.shape}
     if not fitting:
@@ -35,7 +35,7 @@ def given_mask(series: Series, mask: Any, name: str = "solid") -> np.ndarray:
     return np.ascontiguousarray(np.broadcast_to(inward, (len(inward), *series.shape[1:-1], inward.shape[-1])))
 
 
-def _possible_orders(letters: str) -> list[str]:
+def possible_orders(letters: str) -> list[str]:
     dropped = ("ct1", "c1", "t1", "1", "ct", "c", "t", "")
     return list(dict.fromkeys("".join(letter for letter in letters if letter not in drop) for drop in dropped))
 

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from pyrecon.api import checks
+from pyrecon.api.chunked.dispatch import lazy_if_dask
 from pyrecon.api.coarse import read_solid, take_coarse
 from pyrecon.api.fine_series import fine_series
 from pyrecon.api.grids import make_grid
@@ -90,6 +91,7 @@ class TrainedModel:
     ) -> None:
         self._learned, self._domain, self._facts, self._held_out = learned, domain, facts, held_out
         self._std = std
+        self.lattice, self.fine_at = domain.lattice, domain.fine_at
         self.method: str = facts["method"]
         self.test_error: float = facts["test_error"]
         self.cubic_error: float = facts["cubic_error"]
@@ -98,6 +100,7 @@ class TrainedModel:
         self.curves: dict[str, list[float]] = facts.get("curves", {})
         self.trials: list[dict[str, Any]] = facts.get("trials", [])
 
+    @lazy_if_dask
     def upscale(
         self,
         data: Any,

@@ -10,6 +10,7 @@ import numpy as np
 
 from pyrecon.api import checks
 from pyrecon.api.choices import CRITERIA, UPSCALE_METHODS, UPSCALE_STARTS
+from pyrecon.api.chunked.dispatch import lazy_if_dask
 from pyrecon.api.coarse import Coarse, read_solid, take_coarse
 from pyrecon.api.fine_series import fine_series, refine_coordinate
 from pyrecon.api.grids import coordinates_by_letter, make_grid
@@ -28,6 +29,7 @@ from pyrecon.upscaling.splines import spline
 _DRAWS_ON = {"spectrum": "the data's spectrum", "divergence": "its small divergence", "advection": "advection"}
 
 
+@lazy_if_dask
 def upscale(
     data: Any,
     factor: Any = None,

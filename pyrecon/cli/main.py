@@ -1,8 +1,5 @@
 """The `pyrecon` command. Command modules import nothing heavy at their top, so that help appears at once."""
 
-import atexit
-import gc
-import os
 import warnings
 from importlib import import_module
 from typing import Any
@@ -12,6 +9,7 @@ import click
 from pyrecon import __version__
 from pyrecon.cli.console import in_command_terms, show_warning
 from pyrecon.errors import InputError
+from pyrecon.startup import prepare_process
 
 # Each is the `command` of the module of its name.
 COMMANDS = [
@@ -21,6 +19,7 @@ COMMANDS = [
     "upscale",
     "train",
     "evaluate",
+    "batch",
     "cmake-dir",
 ]
 
@@ -40,7 +39,7 @@ class _Commands(click.Group):
             except InputError as error:
                 raise click.ClickException(in_command_terms(str(error))) from None
             except MemoryError:
-                raise click.ClickException("out of memory; take fewer snapshots or variables at a time") from None
+                raise click.ClickException("out of memory; set a limit with --memory, as in --memory 2GB") from None
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
@@ -54,15 +53,4 @@ def main() -> None:
       pyrecon info run3/
       pyrecon repair run3/ -o run3.nc --report run3.html
     """
-    _keep_compiled_code()
-    # Searching the libraries' objects for cycles, during their import and at exit, would take a third of a short run.
-    gc.set_threshold(200_000)
-    atexit.register(gc.freeze)
-
-
-def _keep_compiled_code() -> None:
-    """Through the environment, so that JAX is not imported for it, and the user's own settings win."""
-    from platformdirs import user_cache_path
-
-    os.environ.setdefault("JAX_COMPILATION_CACHE_DIR", str(user_cache_path("pyrecon") / "jax"))
-    os.environ.setdefault("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0")
+    prepare_process()

@@ -49,6 +49,12 @@ overwrite_option = click.option("--overwrite", is_flag=True, help="Replace outpu
 report_option = click.option("--report", metavar="FILE.html", help="Write the error analysis as one web page.")
 periodic_option = click.option("--periodic", metavar="AXES", help="Axes that wrap around, as in x or lon,time.")
 seed_option = click.option("--seed", type=int, help="Seed of the random choices.  [default: 0]")
+memory_option = click.option(
+    "--memory",
+    metavar="SIZE",
+    help="The most to use, as in 2GB. A larger series is taken in chunks.  [default: 80% of what is free]",
+)
+scheduler_option = click.option("--scheduler", metavar="ADDRESS", help="Compute on this Dask cluster.")
 progress_option = click.option(
     "--progress/--no-progress", default=None, help="Draw a progress bar.  [default: on a terminal]"
 )

@@ -4,11 +4,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-import pyrecon
 from pyrecon.api.choices import CRITERIA, REPAIR_METHODS, STARTS
 from pyrecon.cli import options
-from pyrecon.cli.console import show
-from pyrecon.errors import InputError
+from pyrecon.cli.single import run_one
 
 if TYPE_CHECKING:
     from pyrecon.jobs import Input, Output
@@ -29,9 +27,11 @@ if TYPE_CHECKING:
 @click.option("--accelerate/--no-accelerate", default=None, help="Extrapolate between iterations.  [default: on]")
 @options.periodic_option
 @options.seed_option
+@options.memory_option
+@options.scheduler_option
 @options.progress_option
 @options.json_option
-def command(source: "Input", output: "Output", model: str | None, as_json: bool, **settings: Any) -> None:
+def command(source: "Input", output: "Output", **chosen: Any) -> None:
     """Fill the gaps in a series.
 
     IN is a file, or a folder, a glob or several files with one snapshot each.
@@ -43,19 +43,4 @@ def command(source: "Input", output: "Output", model: str | None, as_json: bool,
       pyrecon repair sst.nc --var sst --solid grid.nc:land -o filled.nc --std error.nc
       pyrecon repair wake.mat --method hosvd --rank 10 -o wake.pvd
     """
-    from pyrecon.jobs import process_file
-
-    settings = options.given(settings)
-    operation = pyrecon.repair if model is None else _repair_by_model(model, settings)
-    if model is not None:
-        settings = {}
-    show(*process_file(operation, source, output, keeps_grid=True, **settings), as_json)
-
-
-def _repair_by_model(path: str, settings: dict[str, Any]) -> Any:
-    if fitting := [f"--{name.replace('_', '-')}" for name in settings if name != "progress"]:
-        raise click.UsageError(f"--model is fitted already; leave out {', '.join(fitting)}")
-    model = pyrecon.load_model(path)
-    if not hasattr(model, "repair"):
-        raise InputError(f"{path}: this model upscales; give it to `pyrecon upscale --model`")
-    return model.repair
+    run_one("repair", source, output, **chosen)

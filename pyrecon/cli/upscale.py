@@ -1,20 +1,15 @@
 """`pyrecon upscale`."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-import pyrecon
 from pyrecon.api.choices import CENTERINGS, CRITERIA, UPSCALE_METHODS, UPSCALE_STARTS
 from pyrecon.cli import options
-from pyrecon.cli.console import show
-from pyrecon.errors import InputError
+from pyrecon.cli.single import run_one
 
 if TYPE_CHECKING:
     from pyrecon.jobs import Input, Output
-
-_WITH_A_MODEL = ("bounds", "seed", "progress")
 
 
 class PerAxis(options.WholeNumbers):
@@ -62,9 +57,11 @@ centering_option = click.option(
 @click.option("--max-iter", type=int, help="The most iterations.")
 @options.periodic_option
 @options.seed_option
+@options.memory_option
+@options.scheduler_option
 @options.progress_option
 @options.json_option
-def command(source: "Input", output: "Output", model: str | None, as_json: bool, **settings: Any) -> None:
+def command(source: "Input", output: "Output", **chosen: Any) -> None:
     """Put a series on a finer grid, or add snapshots.
 
     IN is a file, or a folder, a glob or several files with one snapshot each.
@@ -76,20 +73,4 @@ def command(source: "Input", output: "Output", model: str | None, as_json: bool,
       pyrecon upscale salt.nc --factor 2 --centering cell --bounds 0: -o fine.nc
       pyrecon upscale coarse.nc --model wake.model -o fine.nc --std error.nc
     """
-    settings = options.given(settings)
-    if model is None and not settings.keys() & {"factor", "shape", "time_factor"}:
-        raise click.UsageError("say how fine the result should be, with --factor, --shape, --time-factor or --model")
-    from pyrecon.jobs import process_file
-
-    operation = pyrecon.upscale if model is None else _upscale_by_model(model, settings)
-    folder = Path(output.path).expanduser().parent
-    show(*process_file(operation, source, output, output_folder=folder, **settings), as_json)
-
-
-def _upscale_by_model(path: str, settings: dict[str, Any]) -> Any:
-    if fixed := [f"--{name.replace('_', '-')}" for name in settings if name not in _WITH_A_MODEL]:
-        raise click.UsageError(f"--model is trained already; leave out {', '.join(fixed)}")
-    model = pyrecon.load_model(path)
-    if not hasattr(model, "upscale"):
-        raise InputError(f"{path}: this is a basis, which repairs; give it to `pyrecon repair --model`")
-    return model.upscale
+    run_one("upscale", source, output, **chosen)

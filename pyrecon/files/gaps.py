@@ -45,10 +45,13 @@ def point_out_zeros(where: str, dataset: xr.Dataset, names: Sequence[str]) -> No
     grid = dataset[names[0]]
     if not grid.ndim or not grid.size:
         return
-    sample = dataset.isel({grid.dims[0]: slice(None, None, grid.size // _ZERO_SAMPLE_SIZE + 1)})
+    steps, surplus = {}, grid.size // _ZERO_SAMPLE_SIZE + 1
+    for dim, length in grid.sizes.items():
+        steps[dim], surplus = slice(None, None, surplus), -(-surplus // length)
+    sample = dataset.isel(steps)
     zeros = xr.Variable(grid.dims, all_equal(_on_grid_of(sample, names, names[0]), 0))
-    if "solid" in sample and sample["solid"].dtype == bool:
-        zeros = zeros & ~sample["solid"].variable
+    if "solid" in sample and sample["solid"].dtype.kind in "bfiu":
+        zeros = zeros & (sample["solid"].variable.fillna(0) == 0)
     if len(names) == 1:
         # Rounded values hit zero by chance, about as often as they hit the values next to it.
         sizes = np.abs(sample[names[0]].values)

@@ -11,9 +11,10 @@ import xarray as xr
 from pyrecon.files.arrays import BARE_NAME, unlabelled
 from pyrecon.files.metadata import decode, to_json
 from pyrecon.files.problems import require_held, require_memory, require_plausible, require_zarr
+from pyrecon.files.unread import unread
 
 
-def read_netcdf(path: Path) -> xr.Dataset:
+def read_netcdf(path: Path, lazily: bool = False) -> xr.Dataset:
     import netCDF4
 
     with netCDF4.Dataset(path) as file:
@@ -22,7 +23,7 @@ def read_netcdf(path: Path) -> xr.Dataset:
     if only_in_groups:
         from pyrecon.files.hdf5 import read_hdf5
 
-        return read_hdf5(path)
+        return read_hdf5(path, lazily)
     # The NetCDF library reads zeros past the end of a truncated classic file. SciPy's reader notices.
     (require_held if model.startswith("NETCDF3") else require_plausible)(claimed, path.stat().st_size)
     if model in ("NETCDF3_CLASSIC", "NETCDF3_64BIT_OFFSET"):
@@ -38,32 +39,31 @@ def read_netcdf(path: Path) -> xr.Dataset:
     return _decoded(raw)
 
 
-def read_zarr(path: Path) -> xr.Dataset:
+def read_zarr(path: Path, lazily: bool = False) -> xr.Dataset:
     require_zarr()
     import zarr
 
-    root: Any = zarr.open(path, mode="r")
+    root: Any = zarr.open(path.resolve(), mode="r")
     arrays = {BARE_NAME: root} if isinstance(root, zarr.Array) else dict(root.arrays())
     claimed = sum(array.nbytes for array in arrays.values())
     require_plausible(claimed, sum(file.stat().st_size for file in path.rglob("*")))
     is_named = [getattr(a.metadata, "dimension_names", None) or "_ARRAY_DIMENSIONS" in a.attrs for a in arrays.values()]
     if isinstance(root, zarr.Group) and any(is_named):
         return _decoded(xr.open_dataset(path, engine="zarr", decode_cf=False, consolidated=False, cache=False))
-    require_memory(claimed)
-    return unlabelled(
-        {name: array[...] for name, array in arrays.items()}, {n: dict(a.attrs) for n, a in arrays.items()}
-    )
+    require_memory(0 if lazily else claimed)
+    fields = {name: unread(a.__getitem__, a.shape, a.dtype) if lazily else a[...] for name, a in arrays.items()}
+    return unlabelled(fields, {name: dict(array.attrs) for name, array in arrays.items()})
 
 
 def write_netcdf(path: Path, dataset: xr.Dataset) -> None:
-    _with_storable_attributes(dataset).to_netcdf(path, engine="netcdf4")
+    with_storable_attributes(dataset).to_netcdf(path, engine="netcdf4")
 
 
 def write_zarr(path: Path, dataset: xr.Dataset) -> None:
     with warnings.catch_warnings():
         # Without consolidated metadata xarray warns whoever opens the store; with it, Zarr warns the writer.
         warnings.filterwarnings("ignore", "Consolidated metadata")
-        _with_storable_attributes(dataset).to_zarr(path, mode="w-")
+        with_storable_attributes(dataset).to_zarr(path, mode="w-")
 
 
 def _decoded(raw: xr.Dataset) -> xr.Dataset:
@@ -79,7 +79,7 @@ def _decoded(raw: xr.Dataset) -> xr.Dataset:
     return decode(raw)
 
 
-def _with_storable_attributes(dataset: xr.Dataset) -> xr.Dataset:
+def with_storable_attributes(dataset: xr.Dataset) -> xr.Dataset:
     def storable(value: Any) -> Any:
         items = value if isinstance(value, list | tuple) else [value]
         is_numeric = all(np.asarray(item).dtype.kind in "iuf" and np.size(item) == np.size(items[0]) for item in items)

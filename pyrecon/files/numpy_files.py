@@ -14,12 +14,14 @@ from pyrecon.errors import InputError
 from pyrecon.files.arrays import BARE_NAME, unlabelled
 from pyrecon.files.metadata import METADATA_NAME, pack, unpack
 from pyrecon.files.problems import MOST_COMPRESSION, PICKLE, require_held, require_memory
+from pyrecon.files.unread import unread_map
 
 
-def read_npy(path: Path) -> xr.Dataset:
+def read_npy(path: Path, lazily: bool = False) -> xr.Dataset:
     with path.open("rb") as stream:
         _checked_size(stream, path.stat().st_size)
-    return unlabelled({BARE_NAME: np.load(path, mmap_mode="r", allow_pickle=False)})
+    mapped = np.load(path, mmap_mode="r", allow_pickle=False)
+    return unlabelled({BARE_NAME: unread_map(mapped) if lazily else mapped})
 
 
 def read_npz(path: Path) -> xr.Dataset:
@@ -37,13 +39,17 @@ def read_npz(path: Path) -> xr.Dataset:
 
 
 def write_npy(path: Path, dataset: xr.Dataset) -> None:
+    with path.open("wb") as stream:
+        np.save(stream, as_one_array(dataset).values, allow_pickle=False)
+
+
+def as_one_array(dataset: xr.Dataset) -> xr.Variable:
     names = choose_variables(dataset)
     dims = dataset[names[0]].dims
     if any(set(dataset[name].dims) != set(dims) for name in names):
         raise InputError("the components lie on different grids and cannot form one array; write .npz or .nc")
-    arrays = [dataset[name].transpose(*dims).values for name in names]
-    with path.open("wb") as stream:
-        np.save(stream, np.stack(arrays) if len(arrays) > 1 else arrays[0], allow_pickle=False)
+    arrays = [dataset[name].variable.transpose(*dims) for name in names]
+    return xr.Variable.concat(arrays, "pyrecon_component") if len(arrays) > 1 else arrays[0]
 
 
 def write_npz(path: Path, dataset: xr.Dataset) -> None:

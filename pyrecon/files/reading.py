@@ -3,8 +3,10 @@
 import json
 import os
 from collections.abc import Callable, Sequence
+from functools import partial
 from importlib import import_module
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import xarray as xr
@@ -20,7 +22,7 @@ from pyrecon.files.sources import Source, find_files, format_of
 from pyrecon.files.text.flags import apply_flags
 from pyrecon.files.text.long_series import read_long_series
 
-__all__ = ["FileWarning", "read", "read_solid"]
+__all__ = ["FileWarning", "read", "read_lazily", "read_solid"]
 
 # Format: the module with its `read_<format>`, imported on use, since each brings a large library.
 _READERS = {
@@ -32,6 +34,9 @@ _READERS = {
     "zarr": "netcdf",
     "text": "text.reader",
 }
+_IN_PARTS = ("npy", "hdf5", "netcdf", "zarr")
+
+Decoder = Callable[[xr.Dataset], xr.Dataset]
 
 
 def read(
@@ -46,25 +51,57 @@ def read(
     `variables` names what to repair; the rest passes through. `axes` names the axes in the file's order, as in
     "tyx". `missing` is a value, or several, that marks a gap. A body marked in the file becomes the variable `solid`.
     """
+    dataset, decode_gaps = _opened(source, variables, axes, missing, lazily=False)
+    return decode_gaps(dataset)
+
+
+def read_lazily(
+    source: Source, variables: Sequence[str], axes: str | None, missing: Sequence[float]
+) -> tuple[xr.Dataset, Decoder] | None:
+    """A dataset that holds no values, and the function that makes of any part of it what `read` would have.
+
+    None unless the source is one file that can be read in parts.
+    """
+    path, *others = find_files(source)
+    with naming(path):
+        if others or format_of(path) not in _IN_PARTS:
+            return None
+    dataset, decode_gaps = _opened(source, variables, axes, missing, lazily=True)
+    return dataset, partial(_load_part, dataset.encoding["source"], decode_gaps)
+
+
+def _load_part(where: str, decode_gaps: Decoder, part: xr.Dataset) -> xr.Dataset:
+    with naming(where):
+        loaded = part.compute()
+    return decode_gaps(loaded)
+
+
+def _opened(
+    source: Source, variables: str | Sequence[str] | None, axes: str | None, missing: Any, lazily: bool
+) -> tuple[xr.Dataset, Decoder]:
     paths = find_files(source)
     where = os.fspath(source) if isinstance(source, str | os.PathLike) else str(paths[0])
     names = [variables] if isinstance(variables, str) else list(variables or [])
     markers = [] if missing is None else np.ravel(missing).astype(float).tolist()
-    dataset = _read_files(paths, names, axes and axes.lower())
+    dataset = _read_files(paths, names, axes and axes.lower(), lazily)
     encoding = {**dataset.encoding, "source": where}
     dataset.encoding = {}  # `naming` gives the file's name here; later refusals take it from the encoding
     with naming(where):
         dataset = _with_choice(dataset, names)
         if encoding.get("text"):
             dataset = apply_flags(where, dataset, zero_is_gap=encoding["text"] == "DaVis")
-        if "solid" in dataset and dataset["solid"].dtype.kind in "fiu":
-            dataset["solid"] = dataset["solid"].fillna(0) != 0
         chosen, is_decided = likely_variables(dataset), _is_decided(dataset)
-        dataset = mark_missing(as_floats(dataset, chosen), chosen, markers, is_vector=is_decided)
         if is_decided and 0 not in markers:
             point_out_zeros(where, dataset, chosen)
     dataset.encoding = {key: encoding[key] for key in ("source", "format") if key in encoding}
-    return dataset
+    return dataset, partial(_decode_gaps, where, chosen, markers, is_decided)
+
+
+def _decode_gaps(where: str, names: list[str], markers: list[float], is_vector: bool, part: xr.Dataset) -> xr.Dataset:
+    with naming(where):
+        if "solid" in part and part["solid"].dtype.kind in "fiu":
+            part = part.assign(solid=part["solid"].fillna(0) != 0)
+        return mark_missing(as_floats(part, names), names, markers, is_vector)
 
 
 def read_solid(spec: str | os.PathLike[str]) -> xr.DataArray | np.ndarray:
@@ -90,10 +127,10 @@ def read_solid(spec: str | os.PathLike[str]) -> xr.DataArray | np.ndarray:
     return solid.values if dataset.encoding.get("unlabelled") else solid
 
 
-def _read_files(paths: list[Path], names: list[str], axes: str | None) -> xr.Dataset:
+def _read_files(paths: list[Path], names: list[str], axes: str | None, lazily: bool) -> xr.Dataset:
     def read_one(path: Path) -> xr.Dataset:
         with naming(path):
-            dataset = label(_open(path), names, axes, in_series=len(paths) > 1)
+            dataset = label(_open(path, lazily), names, axes, in_series=len(paths) > 1)
             if len(paths) > 1:
                 dataset = dataset.copy(deep=True).load()  # thousands of open or mapped files would pass the limit
             return dataset
@@ -114,12 +151,12 @@ def _grid(dataset: xr.Dataset, names: list[str]) -> xr.DataArray:
     return fullest(dataset, likely_variables(dataset, names))
 
 
-def _open(path: Path) -> xr.Dataset:
+def _open(path: Path, lazily: bool = False) -> xr.Dataset:
     kind = format_of(path)
     if path.is_file() and not path.stat().st_size:
         raise InputError(f"the file is empty; {COPY_AGAIN}")
-    reader: Callable[[Path], xr.Dataset] = getattr(import_module(f"pyrecon.files.{_READERS[kind]}"), f"read_{kind}")
-    return reader(path)
+    reader: Callable[..., xr.Dataset] = getattr(import_module(f"pyrecon.files.{_READERS[kind]}"), f"read_{kind}")
+    return reader(path, lazily=True) if lazily else reader(path)
 
 
 def _with_choice(dataset: xr.Dataset, names: list[str]) -> xr.Dataset:

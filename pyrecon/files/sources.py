@@ -21,6 +21,7 @@ FORMATS = {
     **dict.fromkeys((".h5", ".hdf5", ".hdf"), "hdf5"),
     **dict.fromkeys((".csv", ".tsv", ".txt", ".dat", ".vec", ".v3d", ".tec", ".tp", ".plt"), "text"),
 }
+WRITTEN_ENDINGS = (".npy", ".npz", ".mat", ".nc", ".nc4", ".h5", ".hdf5", ".zarr", ".csv", ".pvd")
 
 
 def find_files(source: Source) -> list[Path]:
@@ -45,6 +46,15 @@ def format_of(path: Path) -> str:
 
 def is_zarr_store(path: Path) -> bool:
     return path.is_dir() and any((path / marker).exists() for marker in ("zarr.json", ".zgroup", ".zarray"))
+
+
+def stamp(path: str | os.PathLike[str]) -> list[int] | None:
+    """Changes when a file, or any file in a folder, does: the sums of the sizes and of the times of change."""
+    top = Path(path).expanduser()
+    if not top.exists():
+        return None
+    facts = [file.stat() for file in (top.rglob("*") if top.is_dir() else [top]) if file.is_file()]
+    return [sum(fact.st_size for fact in facts), sum(fact.st_mtime_ns for fact in facts)]
 
 
 def _expand(name: str) -> list[str]:

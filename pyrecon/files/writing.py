@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import json
 import os
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -13,15 +15,16 @@ import xarray as xr
 
 from pyrecon import __version__
 from pyrecon.api.names import PLAIN_ORDER, VARIABLES_ATTRIBUTE
-from pyrecon.atomic import atomic_output, check_target
+from pyrecon.atomic import atomic_output, check_target, discard_drafts
 from pyrecon.errors import InputError
 from pyrecon.files.arrays import BARE_NAME, checked_axes, dimension_names
 from pyrecon.files.components import join_components, split_components
 from pyrecon.files.metadata import to_json
 from pyrecon.files.problems import one_line, require_zarr
-from pyrecon.files.sources import is_zarr_store
+from pyrecon.files.sources import WRITTEN_ENDINGS, is_zarr_store
 
 if TYPE_CHECKING:
+    from pyrecon.api.chunked.run import ChunkedRun
     from pyrecon.api.result import Result
 
 Field = np.ndarray | xr.DataArray | xr.Dataset
@@ -42,8 +45,10 @@ def check_output(path: str | os.PathLike[str], overwrite: bool = False) -> None:
     """Raise now what `write` would raise about this path after a long run."""
     target = Path(path).expanduser()
     suffix = target.suffix.lower()
-    if suffix not in _WRITERS:
-        raise InputError(f"{path}: the ending '{suffix}' names no format that is written; use {' '.join(_WRITERS)}")
+    if suffix not in WRITTEN_ENDINGS:
+        raise InputError(
+            f"{path}: the ending '{suffix}' names no format that is written; use {' '.join(WRITTEN_ENDINGS)}"
+        )
     check_target(target, overwrite, folder=suffix == ".zarr")
     # --overwrite replaces earlier output, never a folder of something else.
     if suffix == ".zarr":
@@ -60,31 +65,69 @@ def check_output(path: str | os.PathLike[str], overwrite: bool = False) -> None:
 def write(path: str | os.PathLike[str], field_or_result: Field | Result, *, overwrite: bool = False) -> None:
     """Write an array, an xarray object or a result. A result also records its filled values, version and settings."""
     check_output(path, overwrite)
+    if not isinstance(field_or_result, Field) and hasattr(field_or_result, "run"):
+        write_in_chunks({"data": path}, field_or_result.run, overwrite=overwrite)
+        return
     target = Path(path).expanduser()
     suffix = target.suffix.lower()
     module, function = _WRITERS[suffix]
     writer = getattr(import_module(f"pyrecon.files.{module}"), function)
-    with atomic_output(target, overwrite, folder=suffix == ".zarr") as draft:
-        try:
-            dataset = _prepared(field_or_result, one_per_component=suffix in (".csv", ".pvd"))
-            if suffix == ".pvd":
-                writer(draft, dataset, _snapshot_folder(target), overwrite)
-            else:
-                writer(draft, dataset)
-        except InputError as error:
-            raise InputError(f"{path}: {error}") from None
-        except (ValueError, TypeError, RuntimeError) as error:
-            raise InputError(f"{path}: cannot be written ({one_line(error)}); try another format or place") from error
+    with atomic_output(target, overwrite, folder=suffix == ".zarr") as draft, _writing(path):
+        dataset = _prepared(field_or_result, one_per_component=suffix in (".csv", ".pvd"))
+        if suffix == ".pvd":
+            writer(draft, dataset, _snapshot_folder(target), overwrite)
+        else:
+            writer(draft, dataset)
+
+
+def write_in_chunks(paths: Mapping[str, str | os.PathLike[str]], run: ChunkedRun, *, overwrite: bool = False) -> None:
+    """Compute a result and write it as it comes. `paths` has a file for "data", and for any other member."""
+    from pyrecon.files.appending import APPENDERS
+
+    with ExitStack() as drafts:
+        files = {}
+        for member, path in paths.items():
+            target = Path(path).expanduser()
+            suffix = target.suffix.lower()
+            if suffix not in APPENDERS:
+                raise InputError(
+                    f"{path}: this series is taken in chunks, and {suffix} cannot be written so; use {' '.join(APPENDERS)}"
+                )
+            discard_drafts(target)  # that of a killed run can be as large as the result
+            draft = drafts.enter_context(atomic_output(target, overwrite, folder=suffix == ".zarr"))
+            files[member] = APPENDERS[suffix](draft, run.outline.time, run.outline.lattice.fine[-1])
+        piece: Any
+        for piece in run.pieces():
+            for member, file in files.items():
+                with _writing(paths[member]):
+                    content = piece if member == "data" else _in_place_of_data(piece, piece.members[member], member)
+                    file.append(_prepared(content, one_per_component=False))
+            del piece, content  # before the next one is computed
+
+
+@contextmanager
+def _writing(path: str | os.PathLike[str]) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    except (ValueError, TypeError, RuntimeError) as error:
+        raise InputError(
+            f"{path}: cannot be written ({one_line(error)}); check that the disk has room, or try another format"
+        ) from error
 
 
 def write_member(path: str | os.PathLike[str], result: Result, member: str, *, overwrite: bool = False) -> None:
     """Write another field of a result, such as `denoised` or `std`, laid out as its data would be."""
-    dataset, fields = _with_record(result), getattr(result, member)
-    replacements = {}
+    write(path, _in_place_of_data(result, getattr(result, member), member), overwrite=overwrite)
+
+
+def _in_place_of_data(result: Result, fields: Any, member: str) -> xr.Dataset:
+    dataset, replacements = _with_record(result), {}
     for name in json.loads(dataset.attrs[VARIABLES_ATTRIBUTE]):
         values = fields[name].values if isinstance(fields, xr.Dataset) else np.ma.filled(fields, np.nan)
         replacements[name] = dataset[name].copy(data=values)
-    write(path, dataset.assign(replacements).assign_attrs(pyrecon_content=member), overwrite=overwrite)
+    return dataset.assign(replacements).assign_attrs(pyrecon_content=member)
 
 
 def _snapshot_folder(index: Path) -> Path:

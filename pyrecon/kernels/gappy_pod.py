@@ -56,6 +56,11 @@ class GappyPod:
         )
         self._size, self._vector_bytes = modes.modes.size, vector_bytes
         self._idle_plans: list[_pyrecon.BasisPlan] = []
+        self._modes = modes
+
+    def __reduce__(self) -> tuple[type, tuple[Modes]]:
+        """For the workers of a cluster, whose processors may differ."""
+        return GappyPod, (self._modes,)
 
     def repair(
         self,

@@ -1,0 +1,16 @@
+"""Settings for a process that is pyrecon's own: a command, or a worker of a batch."""
+
+import atexit
+import gc
+import os
+
+
+def prepare_process() -> None:
+    from platformdirs import user_cache_path
+
+    # Through the environment, so that JAX is not imported for it, and the user's own settings win.
+    os.environ.setdefault("JAX_COMPILATION_CACHE_DIR", str(user_cache_path("pyrecon") / "jax"))
+    os.environ.setdefault("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0")
+    # Searching the libraries' objects for cycles, during their import and at exit, would take a third of a short run.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
