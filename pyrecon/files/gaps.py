@@ -48,7 +48,7 @@ def point_out_zeros(where: str, dataset: xr.Dataset, names: Sequence[str]) -> No
     steps, surplus = {}, grid.size // _ZERO_SAMPLE_SIZE + 1
     for dim, length in grid.sizes.items():
         steps[dim], surplus = slice(None, None, surplus), -(-surplus // length)
-    sample = dataset.isel(steps)
+    sample = as_floats(dataset.isel(steps), names)
     zeros = xr.Variable(grid.dims, all_equal(_on_grid_of(sample, names, names[0]), 0))
     if "solid" in sample and sample["solid"].dtype.kind in "bfiu":
         zeros = zeros & (sample["solid"].variable.fillna(0) == 0)

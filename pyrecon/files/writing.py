@@ -91,7 +91,7 @@ def write_in_chunks(paths: Mapping[str, str | os.PathLike[str]], run: ChunkedRun
             suffix = target.suffix.lower()
             if suffix not in APPENDERS:
                 raise InputError(
-                    f"{path}: this series is taken in chunks, and {suffix} cannot be written so; use {' '.join(APPENDERS)}"
+                    f"{path}: the series is taken in chunks, which {suffix} cannot hold; use {' '.join(APPENDERS)}"
                 )
             discard_drafts(target)  # that of a killed run can be as large as the result
             draft = drafts.enter_context(atomic_output(target, overwrite, folder=suffix == ".zarr"))
