@@ -8,7 +8,7 @@ import psutil
 import pytest
 import xarray as xr
 from click.testing import CliRunner
-from flows import eddies
+from upscaling_flows import eddies
 
 import pyrecon
 from pyrecon.api.chunked.outline import Outline

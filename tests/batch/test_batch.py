@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from flows import wake
+from upscaling_flows import wake
 
 import pyrecon
 from pyrecon.batch.layout import Destination, plan_jobs

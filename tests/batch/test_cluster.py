@@ -66,7 +66,10 @@ def test_chunks_outlive_a_killed_worker(cluster, run, long_flow, memory_for):
             workers[0].kill()
 
     lazy = gappy.chunk(time=20)
-    pyrecon.write("b.nc", pyrecon.in_chunks(pyrecon.repair, lazy, method="linear", memory=memory, client=client, callback=kill_one))
+    pyrecon.write(
+        "b.nc",
+        pyrecon.in_chunks(pyrecon.repair, lazy, method="linear", memory=memory, client=client, callback=kill_one),
+    )
     assert workers[0].wait(10) != 0
     xr.testing.assert_allclose(xr.load_dataset("b.nc")[["u", "v"]], expected[["u", "v"]])
 
