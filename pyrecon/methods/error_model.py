@@ -21,7 +21,9 @@ class ErrorModel:
     `hints` are the method's own signs of error: variances per (component, *space) point, in the trial's units.
     """
 
-    def __init__(self, trial: Trial, roughness: Roughness, estimates: np.ndarray, hints: Sequence[np.ndarray] = ()) -> None:
+    def __init__(
+        self, trial: Trial, roughness: Roughness, estimates: np.ndarray, hints: Sequence[np.ndarray] = ()
+    ) -> None:
         self._units, self._hints = trial.units, hints
         features = self._features(roughness, trial.missing, trial.index)
         squares = trial.errors(estimates) ** 2 + _TINY
@@ -51,7 +53,9 @@ class ErrorModel:
         hints = (np.log(hint[index[:-1]] + _TINY**0.75) for hint in self._hints)
         components = index[0][:, None] == np.arange(1, len(self._units))
         edges = holdout.edges(missing.shape, index)
-        return np.column_stack((shares, edges, edges * near[:, None], near * near, near * far, near * beside, rough, *hints, components))
+        return np.column_stack(
+            (shares, edges, edges * near[:, None], near * near, near * far, near * beside, rough, *hints, components)
+        )
 
 
 class _Regression:

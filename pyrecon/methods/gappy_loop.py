@@ -91,6 +91,9 @@ class GappyLoop:
         self._restart |= new_ranks
         movement = self._refit(ranks)
         change, misfit = self._pass(self._relaxation)
+        # Acceleration lengthens the steps, but the stopping rules are about those of the plain loop.
+        if not (new_ranks or self._restart):
+            change = min(change, movement) / self._relaxation
         overshot = not new_ranks and misfit > 1.01 * self._misfit
         if overshot:
             self._relaxation = (1 + self._relaxation) / 2

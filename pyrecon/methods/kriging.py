@@ -51,9 +51,7 @@ class Kriging:
         np.copyto(problem.values, self._field.values(), where=missing)
 
 
-def polish(
-    values: np.ndarray, missing: np.ndarray
-) -> np.ndarray:
+def polish(values: np.ndarray, missing: np.ndarray) -> np.ndarray:
     """One round of kriging, with the spectrum of a good fill."""
     field = _Field(values, missing)
     field.refine(_POLISH_FLOOR, _POLISH_STEPS)

@@ -17,7 +17,9 @@ _GAP_TRUST = 0.3
 class FilterLearner:
     """For one set of taps. `gaps` is a one-component field with the share of each vector that is not measured."""
 
-    def __init__(self, fluid: np.ndarray, taps: np.ndarray, components: int, times: int, gaps: np.ndarray, thrifty: bool) -> None:
+    def __init__(
+        self, fluid: np.ndarray, taps: np.ndarray, components: int, times: int, gaps: np.ndarray, thrifty: bool
+    ) -> None:
         self.stencil = stencil = Stencil(fluid, taps, components, times)
         self.unit_weights = zero_field(stencil.points, 1, times, gaps.dtype)
         self.unit_weights[..., :times] = 1

@@ -42,10 +42,15 @@ def choose_ranks(trial: Trial, method: str) -> Ranks:
 
 
 @one_blas_thread()
-def search(trial: Trial, ranks_at: Callable[[int], Ranks], first: int, last: int) -> tuple[Ranks, np.ndarray]:
-    """The best ranks, by their temporal rank, and their estimates at the trial's index. `trial.problem` is filled."""
+def search(
+    trial: Trial, ranks_at: Callable[[int], Ranks], first: int, last: int, best_fill: np.ndarray | None = None
+) -> tuple[Ranks, np.ndarray]:
+    """The best ranks, by their temporal rank, and their estimates at the trial's index.
+
+    The search starts from the fill in `trial.problem` and overwrites it. `best_fill` receives that of the best ranks.
+    """
     last = svd_ranks(trial.problem.values.shape, min(last, _CAPACITIES[-1]))[-1]
-    judge = _Judge(trial, ranks_at, last)
+    judge = _Judge(trial, ranks_at, last, best_fill)
     level, failures = min(first, last), 0
     while failures < _PATIENCE + (level < 8):
         failures = 0 if judge.improves(level, 1 - _LEAST_GAIN) else failures + 1
@@ -61,8 +66,8 @@ def search(trial: Trial, ranks_at: Callable[[int], Ranks], first: int, last: int
 class _Judge:
     """Runs the loop at one rank after another, each from the last one's fill, and keeps the best."""
 
-    def __init__(self, trial: Trial, ranks_at: Callable[[int], Ranks], last: int) -> None:
-        self._trial, self._ranks_at, self._last = trial, ranks_at, last
+    def __init__(self, trial: Trial, ranks_at: Callable[[int], Ranks], last: int, best_fill: np.ndarray | None) -> None:
+        self._trial, self._ranks_at, self._last, self._best_fill = trial, ranks_at, last, best_fill
         self._interpolated = self.estimates = trial.problem.values[trial.index]
         self.best, self._least, self._capacity, self._tried = 1, math.inf, 0, 0
 
@@ -86,4 +91,6 @@ class _Judge:
         better = score < factor * self._least
         if better:
             self.best, self._least, self.estimates = level, score, estimates
+            if self._best_fill is not None:
+                np.copyto(self._best_fill, trial.problem.values)
         return better

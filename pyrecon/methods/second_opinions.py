@@ -13,6 +13,7 @@ from pyrecon.methods.interpolation import interpolate
 from pyrecon.methods.loop_settings import LoopSettings, svd_ranks
 from pyrecon.methods.problem import Problem
 from pyrecon.methods.trial import Trial
+from pyrecon.methods.undetermined import Undetermined
 
 _HOPE = 1.6  # low rank is tried if its forecast error is below this many times the main method's
 _MOST_MODES = 124
@@ -69,12 +70,17 @@ def low_rank(trial: Trial) -> Opinion | None:
     # Lower ranks would only spoil the good start.
     first = 1 + int(np.argmax(forecast < 1.25 * max(error, forecast.min())))
     scaled = trial.rescaled(_as_problem(trial.problem, values, trial.missing), levels)
-    ranks, estimates = search(scaled, partial(svd_ranks, values.shape), first, _MOST_MODES)
+    best_fill = values.copy()
+    ranks, estimates = search(scaled, partial(svd_ranks, values.shape), first, _MOST_MODES, best_fill)
 
     def finish(problem: Problem, missing: np.ndarray) -> np.ndarray:
         values = standardised(problem.values)
-        settings = LoopSettings(tol=tolerance, max_iter=_FINAL_STEPS, grow=False)
-        repair_low_rank(_as_problem(problem, values, missing), "svd", ranks, settings)
+        revealed = _as_problem(problem, values, missing)
+        undetermined = Undetermined(revealed, ranks)
+        undetermined.remember()
+        np.copyto(values, best_fill, where=missing)
+        undetermined.restore(values)
+        repair_low_rank(revealed, "svd", ranks, LoopSettings(tol=tolerance, max_iter=_FINAL_STEPS, grow=False))
         return values * units.reshape(column) + levels.reshape(column)
 
     tolerance = _FINAL_CHANGE * scaled.score(estimates)

@@ -31,11 +31,22 @@ def test_it_beats_interpolation_and_knows_its_error(method, kind):
 def test_std_is_wider_deep_inside_a_patch():
     result = pyrecon.repair(damaged(turbulence(), "patches"))
     deep = ndimage.binary_erosion(result.filled, np.ones((1, 3, 3, 1)))
-    assert result.std[deep].mean() > 1.3 * result.std[result.filled & ~deep].mean()
+    errors = result.data - turbulence()
+    widening, true_widening = (rms(size[deep]) / rms(size[result.filled & ~deep]) for size in (result.std, errors))
+    assert 1.1 < widening == pytest.approx(true_widening, rel=0.3)
 
 
 @validated
-@pytest.mark.parametrize(("shape", "axes"), [((2, 60, 50, 1), "cxyt"), ((2, 40, 30, 3), "cxyt"), ((1, 14, 12, 13, 20), "cxyzt"), ((5, 24, 20, 48), "cxyt"), ((1, 90, 70), "cxt")])
+@pytest.mark.parametrize(
+    ("shape", "axes"),
+    [
+        ((2, 60, 50, 1), "cxyt"),
+        ((2, 40, 30, 3), "cxyt"),
+        ((1, 14, 12, 13, 20), "cxyzt"),
+        ((5, 24, 20, 48), "cxyt"),
+        ((1, 90, 70), "cxt"),
+    ],
+)
 def test_other_layouts(method, shape, axes):
     truth = turbulence(shape)
     assert against_linear(truth, damaged(truth), method, axes=axes) < 0.7

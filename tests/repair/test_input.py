@@ -61,7 +61,12 @@ def test_storage_does_not_change_the_result(method, tmp_path):
     np.save(tmp_path / "series.npy", gappy)
     expected = repair(gappy, method).data
     masked = np.ma.array(whole.astype(np.int16), mask=gaps())
-    for stored in (np.asfortranarray(gappy), np.load(tmp_path / "series.npy", mmap_mode="r"), masked, gappy.astype(">f4")):
+    for stored in (
+        np.asfortranarray(gappy),
+        np.load(tmp_path / "series.npy", mmap_mode="r"),
+        masked,
+        gappy.astype(">f4"),
+    ):
         assert np.array_equal(repair(stored, method).data, expected)
     assert np.array_equal(repair(gappy.transpose(3, 2, 0, 1), method, axes="tycx").data, expected.transpose(3, 2, 0, 1))
 
@@ -104,7 +109,10 @@ def test_solids_pass_through_and_have_no_influence(method, moving):
     for t in range(SHAPE[-1]):
         solid[8 + moving * t // 8 : 13 + moving * t // 8, 6:11, t] = True
     gappy = damaged(turbulence())
-    plain, wild = (repair(np.where(solid, inside, gappy), method, solid=solid if moving else solid[..., 0]) for inside in (np.nan, 1e9))
+    plain, wild = (
+        repair(np.where(solid, inside, gappy), method, solid=solid if moving else solid[..., 0])
+        for inside in (np.nan, 1e9)
+    )
     assert np.array_equal(plain.data[:, ~solid], wild.data[:, ~solid])
     assert np.array_equal(plain.std, wild.std, equal_nan=True)
     assert np.isnan(plain.data[:, solid]).all()

@@ -111,7 +111,9 @@ def test_a_filter_is_the_whitened_ridge_regression(point, vector_bytes):
     for snapshot in range(depth + 1):
         taps = [i for i, row in enumerate(case.neighbours[point]) if row is not None and case.taps[i, -1] <= snapshot]
         lags = case.taps[:, -1]
-        samples = np.concatenate([case.live[case.neighbours[point][i], :, depth - lags[i] : times - lags[i]] for i in taps])
+        samples = np.concatenate(
+            [case.live[case.neighbours[point][i], :, depth - lags[i] : times - lags[i]] for i in taps]
+        )
         gram = (samples * weights) @ samples.T / weights.sum()
         precision = np.linalg.inv(gram + 0.1 * np.trace(gram[:2, :2]) / 2 * np.eye(len(gram)))
         found = case.filters.coefficients[point, snapshot].reshape(-1, 2, 2)[taps].reshape(-1, 2)
