@@ -37,11 +37,11 @@ class TwinModel:
             # Every batch has one size, so it is compiled once.
             chosen = np.arange(start, start + _SNAPSHOTS_AT_ONCE).clip(max=len(phases) - 1)
             factors = self.factoring(coarse[..., chosen], phases[chosen], lattice)
-            shape = network.Architecture.of(factors, self.setting.width, self.setting.depth)
+            shape = network.Architecture.of(factors, self.setting, (self.setting.activation,))
             tree = tree or jax.device_put(
                 jax.tree.unflatten(jax.tree.structure(network.skeleton(shape)[1]), self.weights)
             )
-            added = network.predict(shape, tree, np.int32(ACTIVATIONS.index(self.setting.activation)), factors)
+            added = network.predict(shape, tree, np.int32(0), factors)
             part = target[start : start + _SNAPSHOTS_AT_ONCE]
             part += ((np.asarray(added) + self.bias) * self.factoring.scale[:, None, None])[: len(part)].reshape(
                 part.shape
@@ -54,6 +54,8 @@ class TwinModel:
     @classmethod
     def restore(cls, lattice: Lattice, arrays: Mapping[str, np.ndarray], settings: Mapping[str, Any]) -> "TwinModel":
         setting = Setting(**settings)
+        if setting.activation not in ACTIVATIONS:
+            raise ValueError("its activation is unknown")
         weights = [arrays[f"weights.{index}"] for index in range(4 * (setting.depth + 1))]
         return cls(Factoring(*(arrays[member.name] for member in fields(Factoring))), arrays["bias"], setting, weights)
 
@@ -73,7 +75,8 @@ def train_twin(
     bias = (np.nansum(stretches[0][1], axis=0, dtype=float) / known.clip(1)).astype(np.float32)
     for _, targets, _ in stretches:
         targets -= bias
-    course = Course(jax.device_put(stretches[0]), jax.device_put(stretches[1]), schedule, seed)
+    activations = tuple(dict.fromkeys(setting.activation for setting in settings))
+    course = Course(jax.device_put(stretches[0]), jax.device_put(stretches[1]), schedule, activations, seed)
     del stretches
     largest = max(course.architecture(setting).weight_count for setting in settings)
     if (needed := largest * _BYTES_PER_WEIGHT * (3 + len(settings) // 3)) > psutil.virtual_memory().available:

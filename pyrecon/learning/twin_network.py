@@ -13,12 +13,11 @@ import optax
 from flax import nnx
 
 from pyrecon.learning.twin_factors import Factors
-from pyrecon.learning.twin_settings import ACTIVATIONS
+from pyrecon.learning.twin_settings import Setting
 
 Weights = Any  # a tree of arrays
 Labelled = tuple[Factors, Any, Any]  # with the targets, NaN where unknown, and each snapshot's squared size
 
-_FUNCTIONS = [(lambda x: x) if name == "linear" else getattr(jax.nn, name) for name in ACTIVATIONS]
 _ADAM = optax.scale_by_adam()
 
 
@@ -38,11 +37,12 @@ class Architecture:
     outputs: tuple[int, int]
     width: int
     depth: int
+    activations: tuple[str, ...]  # to choose from at run time, so that one compilation serves a search
 
     @classmethod
-    def of(cls, factors: Factors, width: int, depth: int) -> "Architecture":
+    def of(cls, factors: Factors, setting: Setting, activations: tuple[str, ...]) -> "Architecture":
         inputs = factors.row_features.shape[1], factors.column_features.shape[1]
-        return cls(inputs, (factors.rows[0].size, factors.columns[0].size), width, depth)
+        return cls(inputs, (factors.rows[0].size, factors.columns[0].size), setting.width, setting.depth, activations)
 
     @property
     def weight_count(self) -> int:
@@ -53,14 +53,16 @@ class TwinDecoder(nnx.Module):
     """Each decoder says how its fine factor differs from the interpolated one."""
 
     def __init__(self, shape: Architecture, rngs: nnx.Rngs) -> None:
+        self.activations = shape.activations
         self.rows, self.columns = (
             Decoder([before, *[shape.width] * shape.depth, after], rngs)
             for before, after in zip(shape.inputs, shape.outputs, strict=True)
         )
 
     def __call__(self, factors: Factors, activation: jax.Array) -> jax.Array:
-        """W Σ Tᵀ, less what the interpolated factors give. The activation is data, so one compilation serves all."""
-        activate = partial(jax.lax.switch, activation, _FUNCTIONS)
+        """W Σ Tᵀ, less what the interpolated factors give."""
+        functions = [jax.nn.identity if name == "linear" else getattr(jax.nn, name) for name in self.activations]
+        activate = partial(jax.lax.switch, activation, functions)
         to_rows = self.rows(factors.row_features, activate).reshape(factors.rows.shape)
         to_columns = self.columns(factors.column_features, activate).reshape(factors.columns.shape)
         left = jnp.concatenate([to_rows @ factors.core, factors.rows @ factors.core], axis=-1)

@@ -9,7 +9,7 @@ import jax
 import numpy as np
 
 from pyrecon.learning import twin_network as network
-from pyrecon.learning.twin_settings import ACTIVATIONS, Schedule, Setting
+from pyrecon.learning.twin_settings import Schedule, Setting
 
 _EXPLODED = 100  # times the loss of the splines
 _SLOWDOWNS = 4  # the rate halves this often before the patience runs out
@@ -22,10 +22,11 @@ class Course:
     training: network.Labelled
     validation: network.Labelled
     schedule: Schedule
+    activations: tuple[str, ...]
     seed: int
 
     def architecture(self, setting: Setting) -> network.Architecture:
-        return network.Architecture.of(self.training[0], setting.width, setting.depth)
+        return network.Architecture.of(self.training[0], setting, self.activations)
 
     def first_state(self, setting: Setting) -> dict[str, Any]:
         weights = network.first_weights(self.architecture(setting), self.seed)
@@ -54,7 +55,7 @@ class Trial:
         setting, schedule = self.setting, course.schedule
         state = self.state = self.state or jax.device_put(course.first_state(setting))
         count, shape = len(course.training[2]), course.architecture(setting)
-        size, activation = min(setting.batch_size, count), np.int32(ACTIVATIONS.index(setting.activation))
+        size, activation = min(setting.batch_size, count), np.int32(course.activations.index(setting.activation))
         while self.status == "running" and self.epochs < until:
             order = np.random.default_rng([course.seed, self.epochs]).permutation(count)
             batches = np.resize(order, (-(-count // size), size)).astype(np.int32)
