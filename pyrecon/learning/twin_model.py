@@ -30,6 +30,11 @@ class TwinModel:
     setting: Setting
     weights: Sequence[np.ndarray]
 
+    @property
+    def layers(self) -> int:
+        """Hidden ones, of which the setting may use fewer. Each layer of both decoders has a matrix and a bias."""
+        return len(self.weights) // 4 - 1
+
     def correct(self, coarse: np.ndarray, fine: np.ndarray, lattice: Lattice) -> None:
         coarse, phases = _at_fine_times(coarse, lattice)
         target, tree = matrix_view(fine, lattice), None
@@ -37,11 +42,11 @@ class TwinModel:
             # Every batch has one size, so it is compiled once.
             chosen = np.arange(start, start + _SNAPSHOTS_AT_ONCE).clip(max=len(phases) - 1)
             factors = self.factoring(coarse[..., chosen], phases[chosen], lattice)
-            shape = network.Architecture.of(factors, self.setting, (self.setting.activation,))
+            shape = network.Architecture.of(factors, self.setting.width, self.layers, (self.setting.activation,))
             tree = tree or jax.device_put(
                 jax.tree.unflatten(jax.tree.structure(network.skeleton(shape)[1]), self.weights)
             )
-            added = network.predict(shape, tree, np.int32(0), factors)
+            added = network.predict(shape, tree, shape.choice(self.setting), factors)
             part = target[start : start + _SNAPSHOTS_AT_ONCE]
             part += ((np.asarray(added) + self.bias) * self.factoring.scale[:, None, None])[: len(part)].reshape(
                 part.shape
@@ -54,9 +59,9 @@ class TwinModel:
     @classmethod
     def restore(cls, lattice: Lattice, arrays: Mapping[str, np.ndarray], settings: Mapping[str, Any]) -> "TwinModel":
         setting = Setting(**settings)
-        if setting.activation not in ACTIVATIONS:
-            raise ValueError("its activation is unknown")
-        weights = [arrays[f"weights.{index}"] for index in range(4 * (setting.depth + 1))]
+        weights = [array for name, array in arrays.items() if name.startswith("weights.")]
+        if setting.activation not in ACTIVATIONS or len(weights) < 4 * (setting.depth + 1):
+            raise ValueError("its weights do not match its setting")
         return cls(Factoring(*(arrays[member.name] for member in fields(Factoring))), arrays["bias"], setting, weights)
 
 
@@ -75,8 +80,9 @@ def train_twin(
     bias = (np.nansum(stretches[0][1], axis=0, dtype=float) / known.clip(1)).astype(np.float32)
     for _, targets, _ in stretches:
         targets -= bias
+    depth = max(setting.depth for setting in settings)
     activations = tuple(dict.fromkeys(setting.activation for setting in settings))
-    course = Course(jax.device_put(stretches[0]), jax.device_put(stretches[1]), schedule, activations, seed)
+    course = Course(jax.device_put(stretches[0]), jax.device_put(stretches[1]), schedule, depth, activations, seed)
     del stretches
     largest = max(course.architecture(setting).weight_count for setting in settings)
     if (needed := largest * _BYTES_PER_WEIGHT * (3 + len(settings) // 3)) > psutil.virtual_memory().available:

@@ -25,24 +25,30 @@ class Decoder(nnx.Module):
     def __init__(self, sizes: list[int], rngs: nnx.Rngs) -> None:
         self.layers = nnx.List([nnx.Linear(before, after, rngs=rngs) for before, after in pairwise(sizes)])
 
-    def __call__(self, features: jax.Array, activate: Callable[[jax.Array], jax.Array]) -> jax.Array:
-        for layer in self.layers[:-1]:
-            features = activate(layer(features))
+    def __call__(self, features: jax.Array, activate: Callable[[jax.Array], jax.Array], depth: jax.Array) -> jax.Array:
+        features = activate(self.layers[0](features))
+        for index, layer in enumerate(self.layers[1:-1], 1):
+            features = jnp.where(index < depth, activate(layer(features)), features)
         return self.layers[-1](features) / features.shape[-1] ** 0.5
 
 
 @dataclass(frozen=True)
 class Architecture:
+    """It holds every setting of its width, so that a search compiles it once. A `choice` picks one at run time."""
+
     inputs: tuple[int, int]  # of the decoders of W and of T
     outputs: tuple[int, int]
     width: int
     depth: int
-    activations: tuple[str, ...]  # to choose from at run time, so that one compilation serves a search
+    activations: tuple[str, ...]
 
     @classmethod
-    def of(cls, factors: Factors, setting: Setting, activations: tuple[str, ...]) -> "Architecture":
+    def of(cls, factors: Factors, width: int, depth: int, activations: tuple[str, ...]) -> "Architecture":
         inputs = factors.row_features.shape[1], factors.column_features.shape[1]
-        return cls(inputs, (factors.rows[0].size, factors.columns[0].size), setting.width, setting.depth, activations)
+        return cls(inputs, (factors.rows[0].size, factors.columns[0].size), width, depth, activations)
+
+    def choice(self, setting: Setting) -> np.ndarray:
+        return np.array([self.activations.index(setting.activation), setting.depth], np.int32)
 
     @property
     def weight_count(self) -> int:
@@ -59,12 +65,12 @@ class TwinDecoder(nnx.Module):
             for before, after in zip(shape.inputs, shape.outputs, strict=True)
         )
 
-    def __call__(self, factors: Factors, activation: jax.Array) -> jax.Array:
+    def __call__(self, factors: Factors, choice: jax.Array) -> jax.Array:
         """W Σ Tᵀ, less what the interpolated factors give."""
         functions = [jax.nn.identity if name == "linear" else getattr(jax.nn, name) for name in self.activations]
-        activate = partial(jax.lax.switch, activation, functions)
-        to_rows = self.rows(factors.row_features, activate).reshape(factors.rows.shape)
-        to_columns = self.columns(factors.column_features, activate).reshape(factors.columns.shape)
+        activate = partial(jax.lax.switch, choice[0], functions)
+        to_rows = self.rows(factors.row_features, activate, choice[1]).reshape(factors.rows.shape)
+        to_columns = self.columns(factors.column_features, activate, choice[1]).reshape(factors.columns.shape)
         left = jnp.concatenate([to_rows @ factors.core, factors.rows @ factors.core], axis=-1)
         return left @ jnp.concatenate([factors.columns + to_columns, to_columns], axis=-1).mT
 
@@ -78,9 +84,10 @@ def skeleton(shape: Architecture) -> tuple[Any, Weights]:
 
 def first_weights(shape: Architecture, seed: int) -> Weights:
     """The last layers are zero, so training starts from cubic splines. NumPy draws them without compiling."""
-    rng = np.random.default_rng(seed)
 
     def draw(path: tuple, like: Any) -> np.ndarray:
+        # Each layer has its own stream, so a setting starts alike in a search and alone.
+        rng = np.random.default_rng([seed, path[0].key == "rows", path[-2].key])
         is_hidden = like.ndim == 2 and path[-2].key < shape.depth
         return rng.standard_normal(like.shape, np.float32) * np.float32(is_hidden / like.shape[0] ** 0.5)
 
@@ -92,15 +99,15 @@ def first_moments(weights: Weights) -> Any:
 
 
 @partial(jax.jit, static_argnames="shape")
-def predict(shape: Architecture, weights: Weights, activation: jax.Array, factors: Factors) -> jax.Array:
+def predict(shape: Architecture, weights: Weights, choice: jax.Array, factors: Factors) -> jax.Array:
     with jax.default_matmul_precision("highest"):
-        return nnx.merge(skeleton(shape)[0], weights)(factors, activation)
+        return nnx.merge(skeleton(shape)[0], weights)(factors, choice)
 
 
-def _rrmse(shape: Architecture, weights: Weights, activation: jax.Array, data: Labelled) -> jax.Array:
+def _rrmse(shape: Architecture, weights: Weights, choice: jax.Array, data: Labelled) -> jax.Array:
     factors, targets, sizes = data
     known = jnp.isfinite(targets)
-    misses = (predict(shape, weights, activation, factors) - jnp.where(known, targets, 0)) * known
+    misses = (predict(shape, weights, choice, factors) - jnp.where(known, targets, 0)) * known
     return jnp.sqrt((jnp.square(misses).sum() + 1e-20) / (sizes.sum() + 1e-10))
 
 
@@ -109,7 +116,7 @@ def run_epoch(
     shape: Architecture,
     weights: Weights,
     moments: Any,
-    activation: jax.Array,
+    choice: jax.Array,
     rate: jax.Array,
     batches: jax.Array,
     training: Labelled,
@@ -119,9 +126,9 @@ def run_epoch(
 
     def step(state: tuple[Weights, Any], batch: jax.Array) -> tuple[tuple[Weights, Any], jax.Array]:
         data = jax.tree.map(lambda array: array[batch], training)
-        loss, gradient = jax.value_and_grad(_rrmse, argnums=1)(shape, state[0], activation, data)
+        loss, gradient = jax.value_and_grad(_rrmse, argnums=1)(shape, state[0], choice, data)
         direction, moments = _ADAM.update(gradient, state[1])
         return (optax.apply_updates(state[0], optax.tree.scale(-rate, direction)), moments), loss
 
     (weights, moments), losses = jax.lax.scan(step, (weights, moments), batches)
-    return weights, moments, jnp.stack([losses.mean(), _rrmse(shape, weights, activation, validation), losses[0]])
+    return weights, moments, jnp.stack([losses.mean(), _rrmse(shape, weights, choice, validation), losses[0]])

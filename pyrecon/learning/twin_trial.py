@@ -22,11 +22,12 @@ class Course:
     training: network.Labelled
     validation: network.Labelled
     schedule: Schedule
+    depth: int  # the greatest
     activations: tuple[str, ...]
     seed: int
 
     def architecture(self, setting: Setting) -> network.Architecture:
-        return network.Architecture.of(self.training[0], setting, self.activations)
+        return network.Architecture.of(self.training[0], setting.width, self.depth, self.activations)
 
     def first_state(self, setting: Setting) -> dict[str, Any]:
         weights = network.first_weights(self.architecture(setting), self.seed)
@@ -55,13 +56,13 @@ class Trial:
         setting, schedule = self.setting, course.schedule
         state = self.state = self.state or jax.device_put(course.first_state(setting))
         count, shape = len(course.training[2]), course.architecture(setting)
-        size, activation = min(setting.batch_size, count), np.int32(course.activations.index(setting.activation))
+        size, choice = min(setting.batch_size, count), shape.choice(setting)
         while self.status == "running" and self.epochs < until:
             order = np.random.default_rng([course.seed, self.epochs]).permutation(count)
             batches = np.resize(order, (-(-count // size), size)).astype(np.int32)
             rate = np.float32(setting.learning_rate * self.slowdown)
             state["weights"], state["moments"], losses = network.run_epoch(
-                shape, state["weights"], state["moments"], activation, rate, batches, course.training, course.validation
+                shape, state["weights"], state["moments"], choice, rate, batches, course.training, course.validation
             )
             training, validation, first = np.asarray(losses).tolist()
             self.first_loss = self.first_loss if self.epochs else first

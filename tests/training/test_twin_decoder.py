@@ -9,7 +9,7 @@ from pyrecon.learning.twin_factors import Factoring, as_matrices
 from pyrecon.upscaling.lattice import Lattice
 
 WAKE = wake()
-GRID = {"activation": ["elu", "tanh"], "learning_rate": [1e-5, 1e-3, 1e-2], "epochs": 40}
+GRID = {"activation": ["elu", "tanh"], "depth": [1, 2], "learning_rate": [1e-5, 1e-2], "epochs": 40}
 
 
 def twin(data=WAKE, factor=4, **options):
@@ -69,7 +69,7 @@ def test_the_search_prunes_compiles_once_and_finds_the_best():
     trials = twin(**GRID).trials
     assert twin_network.run_epoch._cache_size() <= compiled + 1
     assert sum(trial["epochs"] for trial in trials) < 0.5 * 40 * len(trials)
-    full = [twin(activation=t["activation"], learning_rate=t["learning_rate"], epochs=40).trials[0] for t in trials]
+    full = [twin(**{name: t.get(name) for name in GRID} | {"epochs": 40}).trials[0] for t in trials]
     assert trials[0]["validation_loss"] == pytest.approx(full[0]["validation_loss"], rel=0.02)
     assert trials[0]["validation_loss"] <= 1.05 * min(trial["validation_loss"] for trial in full)
 
