@@ -12,7 +12,7 @@ from scipy import ndimage
 import pyrecon
 from benchmarks.common import best_time, parse_shape, print_header, print_row, waves
 
-CASES = ["2x28x31x100:2", "2x151x56x1000:2", "2x76x28x1000:4", "3x50x20x32x100:2", "1x1000x1000x1:2"]
+CASES = ["2x28x31x100:2", "2x151x56x1000:2", "3x50x20x32x100:2", "1x1000x1000x1:2", "1x128x128x1:2"]
 _ZOOMED_VALUES = 2e6
 
 
