@@ -10,6 +10,7 @@ import numpy as np
 from pyrecon.api import checks, solids
 from pyrecon.api.choices import CRITERIA, REPAIR_METHODS, STARTS
 from pyrecon.api.chunked.dispatch import lazy_if_dask
+from pyrecon.api.devices import on_device
 from pyrecon.api.grids import make_grid
 from pyrecon.api.intake import make_problem
 from pyrecon.api.progress import reporting
@@ -41,6 +42,7 @@ def repair(
     solid: Any = None,
     variables: Sequence[str] | None = None,
     seed: int = 0,
+    device: str | None = None,
     progress: bool | None = None,
     callback: Callable[[Progress], None] | None = None,
 ) -> Result:
@@ -55,6 +57,7 @@ def repair(
     coords, periodic: uneven coordinates, such as {"t": times}, and the axes that wrap.
     solid: a mask of the points that hold no fluid, or False. By default it is inferred.
     variables: those of an xarray.Dataset to repair together.
+    device: "cpu", "gpu" or "gpu:1", for what JAX computes. By default a GPU is used if JAX has one.
     progress, callback: whether to draw a bar (by default on a terminal), and a function to call after each step.
     """
     method = checks.one_of(method, REPAIR_METHODS, "method")
@@ -69,7 +72,7 @@ def repair(
     )
     ranks = given_ranks(series, method, rank)
     settings = {"method": method, "outliers": bool(outliers), "seed": checks.whole_number(seed, "seed", 0)}
-    with reporting(progress, callback) as report:
+    with on_device(device), reporting(progress, callback) as report:
         problem, solid_note = make_problem(series, grid, solid, int(seed), report)
         done = run_method(
             problem, AutoSettings(method, bool(outliers), _holdout(series, problem, holdout)), ranks, loop
@@ -83,7 +86,7 @@ def repair(
             ConvergenceWarning,
             stacklevel=2,
         )
-    return Result(series, done, settings, solid_note)
+    return Result(series, done, settings, solid_note, device)
 
 
 def given_ranks(series: Series, method: str, rank: Any) -> tuple[int, ...] | None:

@@ -5,15 +5,19 @@ from typing import Any
 
 import numpy as np
 
+from pyrecon.api.devices import on_device
 from pyrecon.api.series import Series
 from pyrecon.methods.repairing import VALIDATED, Repair
+from pyrecon.methods.uncertainty import Uncertainty
 
 
 class Result:
     """A reconstructed series. Its arrays have the input's kind and axis order; all but `data` are made on first use."""
 
-    def __init__(self, series: Series, repair: Repair, settings: dict[str, Any], solid_note: str) -> None:
-        self._series, self._repair, self._solid_note = series, repair, solid_note
+    def __init__(
+        self, series: Series, repair: Repair, settings: dict[str, Any], solid_note: str, device: str | None
+    ) -> None:
+        self._series, self._repair, self._solid_note, self._device = series, repair, solid_note, device
         self._problem, fit = repair.problem, repair.fit
         self.data = series.wrap(series.pass_through(self._problem.values, self._problem.solid))
         self.axes = series.layout.letters
@@ -50,12 +54,16 @@ class Result:
     @cached_property
     def std(self) -> Any:
         """The standard deviation of each value's error: 0 where it was measured, NaN in solids."""
-        return self._series.wrap_extra(self._repair.uncertainty().std(self._problem.gaps()))
+        return self._series.wrap_extra(self._uncertainty().std(self._problem.gaps()))
 
     @cached_property
     def expected_error(self) -> np.ndarray:
         """Per component, the RMS error to expect at the gaps, in the data's units."""
-        return self._repair.uncertainty().expected_error()
+        return self._uncertainty().expected_error()
+
+    def _uncertainty(self) -> Uncertainty:
+        with on_device(self._device):
+            return self._repair.uncertainty()
 
     def summary(self) -> dict[str, Any]:
         """The facts of the run, ready for JSON. It has the expected error of the methods that validate themselves."""

@@ -12,6 +12,7 @@ import numpy as np
 
 from pyrecon.api import checks
 from pyrecon.api.choices import TRAIN_METHODS
+from pyrecon.api.devices import on_device
 from pyrecon.api.grids import make_grid
 from pyrecon.api.progress import reporting
 from pyrecon.api.series import is_labelled, open_series
@@ -55,6 +56,7 @@ def train(
     solid: Any = None,
     variables: Sequence[str] | None = None,
     seed: int = 0,
+    device: str | None = None,
     progress: bool | None = None,
     callback: Callable[[Progress], None] | None = None,
 ) -> TrainedModel:
@@ -81,7 +83,7 @@ def train(
         raise InputError("method 'linear' works on single snapshots, so it cannot add any; choose method 'auto'")
     split = split_in_time(data.examples, validation, test)
 
-    with reporting(progress, callback) as report, one_blas_thread():
+    with on_device(device), reporting(progress, callback) as report, one_blas_thread():
         if method == "twin_decoder":
             learned, facts = _train_twin(split, settings, schedule, seed, checkpoint, report)
             errors, std = score(learned, split)

@@ -12,6 +12,7 @@ from pyrecon.api import checks
 from pyrecon.api.choices import CRITERIA, UPSCALE_METHODS, UPSCALE_STARTS
 from pyrecon.api.chunked.dispatch import lazy_if_dask
 from pyrecon.api.coarse import Coarse, read_solid, take_coarse
+from pyrecon.api.devices import on_device
 from pyrecon.api.fine_series import fine_series, refine_coordinate
 from pyrecon.api.grids import coordinates_by_letter, make_grid
 from pyrecon.api.progress import reporting
@@ -50,6 +51,7 @@ def upscale(
     solid: Any = None,
     variables: Sequence[str] | None = None,
     seed: int = 0,
+    device: str | None = None,
     progress: bool | None = None,
     callback: Callable[[Progress], None] | None = None,
     output_folder: str | os.PathLike[str] | None = None,
@@ -88,7 +90,7 @@ def upscale(
     fine = fine_series(data, series, lattice, axes, variables)
     fine_solid, ranks = read_solid(series, fine, lattice, solid), given_ranks(fine, method, rank)
 
-    with reporting(progress, callback) as report:
+    with on_device(device), reporting(progress, callback) as report:
         coarse = take_coarse(series, grid, lattice, fine_solid, is_spline or low_rank, seed, report)
         if is_spline:
             values = spline(coarse.values, lattice, grid, method == "cubic")

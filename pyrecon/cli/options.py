@@ -49,6 +49,9 @@ overwrite_option = click.option("--overwrite", is_flag=True, help="Replace outpu
 report_option = click.option("--report", metavar="FILE.html", help="Write the error analysis as one web page.")
 periodic_option = click.option("--periodic", metavar="AXES", help="Axes that wrap around, as in x or lon,time.")
 seed_option = click.option("--seed", type=int, help="Seed of the random choices.  [default: 0]")
+device_option = click.option(
+    "--device", metavar="cpu|gpu[:N]", help="Where JAX computes.  [default: a GPU if it has one]"
+)
 memory_option = click.option(
     "--memory",
     metavar="SIZE",

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 @click.option("--accelerate/--no-accelerate", default=None, help="Extrapolate between iterations.  [default: on]")
 @options.periodic_option
 @options.seed_option
+@options.device_option
 @options.memory_option
 @options.scheduler_option
 @options.progress_option

@@ -56,6 +56,7 @@ def _list_option(name: str, kind: click.ParamType, metavar: str, text: str) -> A
 @options.overwrite_option
 @options.periodic_option
 @options.seed_option
+@options.device_option
 @options.progress_option
 @options.json_option
 def command(source: "Input", path: str, method: str, overwrite: bool, as_json: bool, **settings: Any) -> None:

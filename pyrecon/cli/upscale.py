@@ -57,6 +57,7 @@ centering_option = click.option(
 @click.option("--max-iter", type=int, help="The most iterations.")
 @options.periodic_option
 @options.seed_option
+@options.device_option
 @options.memory_option
 @options.scheduler_option
 @options.progress_option

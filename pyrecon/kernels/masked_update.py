@@ -1,5 +1,7 @@
 """The fused pass of the gappy loop. `csrc/kernels/masked_update.hpp` defines what it computes."""
 
+from typing import Any
+
 import _pyrecon
 import numpy as np
 
@@ -33,7 +35,7 @@ class MaskedUpdate:
         self._sketch = np.empty((0, 0), values.dtype)
 
     def __call__(
-        self, spatial: np.ndarray, temporal: np.ndarray, probe: np.ndarray, relaxation: float, overwrite: bool = True
+        self, spatial: Any, temporal: Any, probe: Any, relaxation: float, overwrite: bool = True
     ) -> tuple[np.ndarray, np.ndarray, float, float]:
         """(sketch, products, squared change, squared misfit), in units of `unit`. The sketch's memory is reused."""
         shape = (len(self.values), probe.shape[1])
@@ -52,3 +54,9 @@ class MaskedUpdate:
             self.vector_bytes,
         )
         return self._sketch, products, change, misfit
+
+    def values_at(self, rows: np.ndarray, times: np.ndarray) -> np.ndarray:
+        return self.values[rows, times]
+
+    def write_back(self) -> None:
+        """The pass works in place."""

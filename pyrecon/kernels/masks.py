@@ -27,10 +27,10 @@ class Survey:
     def has_infinity(self) -> bool:
         return not np.isfinite(self.point_means[self.point_counts > 0]).all()
 
-    def missing(self, space: tuple[slice, ...] = (), time: slice = slice(None)) -> np.ndarray:
-        """The mask of all values, or of a box of them."""
+    def missing(self, time: slice = slice(None)) -> np.ndarray:
+        """The mask of all values, or of a run of snapshots."""
         start, stop, _ = time.indices(self.snapshot_counts.shape[1])
-        packed = self.missing_bits.view(np.uint8)[(slice(None), *space, ..., slice(start // 8, -(-stop // 8)))]
+        packed = self.missing_bits.view(np.uint8)[..., start // 8 : -(-stop // 8)]
         bits = np.unpackbits(packed, axis=-1, bitorder="little")
         return bits[..., start % 8 : start % 8 + stop - start].view(bool)
 

@@ -99,9 +99,11 @@ class Stencil:
             values, filters.group, filters.coefficients, weights, has_gaps, *scratch, steps, tolerance, *self._machine()
         )
 
-    def pool(self, values: np.ndarray, weights: np.ndarray, groups: Groups, stride: int) -> list[np.ndarray]:
+    def pool(
+        self, values: np.ndarray, weights: np.ndarray, groups: Groups, stride: int
+    ) -> tuple[np.ndarray, np.ndarray]:
         """Per group, the sums of the weighted products of the taps, and of the weights."""
-        return list(self._kernel.pool(values, weights, groups.start, groups.points, stride, *self._machine()))
+        return self._kernel.pool(values, weights, groups.start, groups.points, stride, *self._machine())
 
     def fit(
         self,

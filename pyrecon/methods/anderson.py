@@ -18,7 +18,7 @@ class History(NamedTuple):
     steps: jax.Array  # (DEPTH, any), measured on `rows`
     rows: jax.Array
     metric: jax.Array  # gives a step of the temporal factor its size in the data
-    count: jax.Array
+    length: jax.Array
 
 
 def empty_history(rows: int, rank: int, times: int, dtype: np.dtype, rng: np.random.Generator) -> History:
@@ -51,21 +51,21 @@ def extrapolate(
     weight = (len(spatial) / len(history.rows)) ** 0.5
     sample = weight * spatial[history.rows].astype(jnp.float64)
     squares, directions = jnp.linalg.eigh(sample.T @ sample)
-    fresh = restart | (history.count < 2)
+    fresh = restart | (history.length < 2)
     metric = jnp.where(fresh, (directions * jnp.sqrt(jnp.maximum(squares, 0))) @ directions.T, history.metric)
     spatial_step = sample - weight * current[0][history.rows].astype(jnp.float64)
     step = jnp.concatenate([spatial_step.ravel(), (metric @ (temporal - current[1])).ravel()])
 
     # A step that has doubled shows that the iteration has left the region that the history describes.
-    last = history.steps[(history.count - 1) % DEPTH]
-    count = jnp.where(restart | (step @ step > 4 * last @ last), 0, history.count)
+    last = history.steps[(history.length - 1) % DEPTH]
+    count = jnp.where(restart | (step @ step > 4 * last @ last), 0, history.length)
     slot = count % DEPTH
     history = history._replace(
         spatial=history.spatial.at[slot].set(spatial),
         temporal=history.temporal.at[slot].set(temporal),
         steps=history.steps.at[slot].set(step),
         metric=metric,
-        count=count + 1,
+        length=count + 1,
     )
 
     valid = jnp.arange(DEPTH) <= count

@@ -6,7 +6,6 @@ from functools import partial
 
 import numpy as np
 
-from pyrecon.kernels.masks import survey
 from pyrecon.kernels.runtime import one_blas_thread
 from pyrecon.kernels.surroundings import Roughness
 from pyrecon.methods import holdout, second_opinions
@@ -35,7 +34,7 @@ class AutoSettings:
 
 @one_blas_thread()
 def repair_validated(problem: Problem, settings: AutoSettings) -> tuple[Fit, Uncertainty | None, Outliers]:
-    """The uncertainty is None if some gaps could only be interpolated."""
+    """The uncertainty is None if there was too little data to validate on."""
     blocks = plan_blocks(problem)
     run = _Run(problem, settings, len(blocks))
     for number, block in enumerate(blocks):
@@ -44,7 +43,7 @@ def repair_validated(problem: Problem, settings: AutoSettings) -> tuple[Fit, Unc
         interpolate(problem.values, problem.solid, problem.grid)
     blend = {name: float(count / run.shares.total()) for name, count in run.shares.most_common() if count > 0}
     fit = Fit(settings.method, partial(denoise, problem), max(run.ranks, default=None), True, run.history, blend)
-    return fit, None if run.has_leftovers else run.uncertainty, run.outliers
+    return fit, None if set(blend) == {"linear"} and run.has_leftovers else run.uncertainty, run.outliers
 
 
 class _Run:
@@ -73,7 +72,8 @@ class _Run:
         if not own_gaps.any():
             return
         if part.survey.snapshot_counts.sum(axis=1).min() < _LEAST_MEASURED:
-            self.shares["linear"] += np.count_nonzero(own_gaps)
+            self.shares["linear"] += int(np.count_nonzero(own_gaps))
+            self.uncertainty.add_unknown(block, own_gaps)
             self.has_leftovers = True
             # The gaps wait for the other blocks, which may hold their nearest measurements.
             interpolate(part.values, part.solid, part.grid)
@@ -111,14 +111,11 @@ class _Run:
         missing = trial.real_missing
         missing[:, *suspects.index] = np.isnan(suspects.values)
         missing[:, *spurious.index] = True
-        problem = replace(problem, survey=survey(np.where(missing, np.nan, problem.values)))
         main.finish(problem, missing, before)
         del before
         problem.clear_solid()
 
-        used = (
-            np.bincount(trial.gap_kinds, minlength=len(shares)) @ shares * np.count_nonzero(gaps) / len(trial.gap_kinds)
-        )
+        used = shares[trial.gap_kinds].mean(axis=0) * np.count_nonzero(gaps)
         self.shares.update(dict(zip([main.name, *(opinion.name for opinion in opinions)], used, strict=True)))
         self.history += main.history
         filled = problem.values

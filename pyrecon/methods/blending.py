@@ -13,7 +13,7 @@ _SURE = 0.7
 
 
 def blend_shares(trial: Trial, estimates: Sequence[np.ndarray], least_gain: float) -> np.ndarray:
-    """(kind of gap, method). Each row is not negative and sums to 1; each method after the first must earn its place."""
+    """(kind of gap, method). Each row sums to 1. A method after the first must gain `least_gain`."""
     errors = np.array([trial.errors(estimate) for estimate in estimates])
     shares = np.zeros((len(holdout.KINDS), len(errors)))
     for kind in holdout.KINDS:

@@ -12,6 +12,7 @@ import scipy.linalg  # noqa: F401  JAX calls its BLAS, whose threads can be limi
 
 from pyrecon.decompositions.precision import full_precision
 from pyrecon.decompositions.subspace import SPARE_MODES, first_probe, refine, truncate_axes
+from pyrecon.kernels.device_update import DeviceUpdate, on_accelerator
 from pyrecon.kernels.masked_update import MaskedUpdate, padded
 from pyrecon.methods import anderson
 from pyrecon.methods.problem import Problem
@@ -56,7 +57,6 @@ class GappyLoop:
         self._relaxation = _first_relaxation(problem, counted) if accelerate else 1.0
         matrix = problem.values.reshape(-1, shape[-1])
         free_bits = problem.survey.missing_bits.reshape(len(matrix), -1)
-        self._update = MaskedUpdate(matrix, free_bits, counted.ravel(), self._unit)
         self._ranks: tuple[int, ...] = ()
         self._misfit = np.inf
         self._restart = True
@@ -69,6 +69,8 @@ class GappyLoop:
             for length, most in zip(shape[:-1], capacity, strict=False)
         ]
         with full_precision():
+            form = DeviceUpdate if on_accelerator() else MaskedUpdate
+            self._update = form(matrix, free_bits, counted.ravel(), self._unit)
             self._history = anderson.empty_history(len(matrix), rank, padded(times), dtype, rng)
             self._model = _Model(
                 *jax.device_put(
@@ -100,13 +102,22 @@ class GappyLoop:
         self._ranks, self._misfit, self._restart = ranks, misfit, new_ranks or overshot
         return Step(change, misfit, movement)
 
+    def values_at(self, index: tuple[np.ndarray, ...]) -> np.ndarray:
+        with full_precision():
+            return self._update.values_at(np.ravel_multi_index(index[:-1], self._shape[:-1]), index[-1])
+
+    def write_back(self) -> None:
+        """Bring `problem.values` up to date: on a GPU the loop works on a copy."""
+        self._update.write_back()
+
     def factors(self) -> tuple[np.ndarray, np.ndarray]:
         """The model that the gaps now hold, as (component, *space, rank) and (rank, time)."""
         spatial, temporal = np.array(self._model.spatial), np.array(self._model.temporal)
         return spatial.reshape(*self._shape[:-1], -1), temporal[:, : self._shape[-1]]
 
     def _pass(self, relaxation: float, overwrite: bool = True) -> tuple[float, float]:
-        self._sketch, self._products, change, misfit = self._update(*self._model[:3], relaxation, overwrite)
+        with full_precision():
+            self._sketch, self._products, change, misfit = self._update(*self._model[:3], relaxation, overwrite)
         return self._unit * change**0.5, self._unit * misfit**0.5
 
     def _refit(self, ranks: tuple[int, ...]) -> float:

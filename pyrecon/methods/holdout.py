@@ -16,7 +16,7 @@ class Whole:
     """The wholly missing snapshots, and the dead sensors, of a mask. In one snapshot no gap counts as a sensor."""
 
     def __init__(self, missing: np.ndarray) -> None:
-        self.snapshots = missing.all(axis=tuple(range(1, missing.ndim - 1)), keepdims=True)
+        self.snapshots = np.asarray(missing.all(axis=tuple(range(1, missing.ndim - 1)), keepdims=True))
         self.sensors = missing.all(axis=-1, keepdims=True) & (missing.shape[-1] > 1)
 
     def kinds(self, index: tuple[np.ndarray, ...]) -> np.ndarray:
@@ -75,6 +75,10 @@ def sample(mask: np.ndarray, count: int, rng: np.random.Generator) -> tuple[np.n
     return np.unravel_index(flat, mask.shape)
 
 
+def _vectors(mask: np.ndarray) -> np.ndarray:
+    return np.asarray(mask.any(axis=0))
+
+
 def _budget(room: np.ndarray, share: float, least: int) -> int:
     """In vectors, not values."""
     available = np.count_nonzero(room) / len(room)
@@ -84,23 +88,23 @@ def _budget(room: np.ndarray, share: float, least: int) -> int:
 def _transplant(gaps: np.ndarray, room: np.ndarray, budget: int, rng: np.random.Generator) -> np.ndarray:
     box = _box(gaps)
     patches = _copy_boxes(gaps, room, box, budget, rng) if box.max() > 1 else np.zeros_like(room)
-    return patches | _singles(room, max(budget - np.count_nonzero(patches) // len(room), budget // 3), rng)
+    return patches | _singles(room, max(budget - int(np.count_nonzero(patches)) // len(room), budget // 3), rng)
 
 
 def _singles(room: np.ndarray, count: int, rng: np.random.Generator, like: np.ndarray | None = None) -> np.ndarray:
     """Whole vectors, half of them at the points where `like` is often true."""
-    hidden = np.zeros_like(room)
-    vectors = room.any(axis=0)
+    vectors = _vectors(room)
+    hidden = np.zeros_like(vectors)
     if like is not None:
-        *point, _ = sample(like.any(axis=0), count // 2, rng)
-        hidden[:, *point, rng.integers(room.shape[-1], size=len(point[0]))] = True
-    hidden[:, *sample(vectors, count - np.count_nonzero(hidden[0] & vectors), rng)] = True
+        *point, _ = sample(_vectors(like), count // 2, rng)
+        hidden[*point, rng.integers(room.shape[-1], size=len(point[0]))] = True
+    hidden[sample(vectors, count - int(np.count_nonzero(hidden & vectors)), rng)] = True
     return hidden & room
 
 
 def _box(gaps: np.ndarray) -> np.ndarray:
     """Per axis, a length that holds most gaps. It is 1 where they are no longer than chance makes them."""
-    vectors = gaps.any(axis=0)
+    vectors = _vectors(gaps)
     share = np.count_nonzero(vectors) / vectors.size
     lengths = []
     for axis, length in enumerate(vectors.shape):
@@ -121,8 +125,8 @@ def _copy_boxes(
     """Copy the gaps around random gaps to other times and, for every second box, to other places."""
     hidden = np.zeros_like(room)
     shape = np.array(room.shape[1:])
-    centres = rng.permutation(np.column_stack(sample(gaps.any(axis=0), _BOXES, rng)))
-    count, like_ends = 0, gaps[..., [0, -1]].any()
+    centres = rng.permutation(np.column_stack(sample(_vectors(gaps), _BOXES, rng)))
+    count, like_ends = 0.0, gaps[..., [0, -1]].any()
     for attempt in range(_BOXES):
         source = np.clip(centres[attempt % len(centres)] - box // 2, 0, shape - box)
         target = rng.integers(shape - box + 1)
@@ -133,7 +137,7 @@ def _copy_boxes(
             target[-1] = 0 if attempt == 2 else shape[-1] - box[-1]
         origin, to = ((slice(None), *map(slice, corner, corner + box)) for corner in (source, target))
         new = gaps[origin] & room[to] & ~hidden[to]
-        added = np.count_nonzero(new) / len(room)
+        added = int(np.count_nonzero(new)) / len(room)
         if count + added > 2 * budget:
             box = np.maximum(np.where(box == box.max(), box * 0.8, box), 1).astype(int)
             continue

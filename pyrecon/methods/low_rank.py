@@ -42,6 +42,7 @@ def repair_low_rank(problem: Problem, method: str, ranks: tuple[int, ...], setti
             if converged or (stage != ranks and rule.ready_to_grow(step)):
                 break
 
+    loop.write_back()
     undetermined.restore(problem.values)
     spatial, temporal = loop.factors()
 

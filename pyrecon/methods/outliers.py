@@ -33,9 +33,9 @@ class Suspects:
     def acquit(self, filled: np.ndarray, std: np.ndarray, expected: bool) -> "Suspects":
         """Put back the suspects that are near a fill made without them, whose `std` is given. Returns the others."""
         tolerances = np.maximum(self.tolerances, _DEVIATIONS[expected] * std.reshape(self.values.shape))
-        estimates = filled[:, *self.index]
+        estimates = filled[self.places()].reshape(self.values.shape)
         spurious = (np.abs(self.values - estimates) > tolerances).any(axis=0)
-        filled[:, *self.index] = np.where(spurious | np.isnan(self.values), estimates, self.values)
+        filled[self.places()] = np.where(spurious | np.isnan(self.values), estimates, self.values).ravel()
         return Suspects(tuple(i[spurious] for i in self.index), self.values[:, spurious], self.tolerances[:, spurious])
 
 

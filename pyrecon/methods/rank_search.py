@@ -57,9 +57,15 @@ def search(
         if level == last:
             break
         level = min(level + max(1 + (level > 3), level // 4), last)
-    # A mode too many can hold on to the start's errors for good, and the steps up are coarse.
-    while (level := judge.best - max(1, judge.best // 12)) > 0 and judge.improves(level, 1):
-        pass
+    # The steps up are coarse, and a mode too many can hold on to the start's errors for good.
+    climbed = judge.best
+    for direction in (-1, 1):
+        while 0 < (level := judge.best + direction * max(1, judge.best // 12)) <= last and judge.improves(level, 1):
+            pass
+        if judge.best != climbed:
+            break
+        if direction < 0:
+            judge.improves(climbed, 1)
     return ranks_at(judge.best), judge.estimates
 
 
@@ -82,10 +88,11 @@ class _Judge:
         score = math.inf
         for step in range(_STEPS):
             self._loop.step(ranks)
-            estimates = np.where(kept, self._interpolated, trial.problem.values[trial.index])
+            estimates = np.where(kept, self._interpolated, self._loop.values_at(trial.index))
             score, before = trial.score(estimates), score
             if step > 1 and score > (1 - _LEAST_GAIN / 2) * before:
                 break
+        self._loop.write_back()
         self._tried += 1
         trial.problem.report(Progress("rank", self._tried, max(self._tried, _MOST_TRIED)))
         better = score < factor * self._least

@@ -27,7 +27,7 @@ class Trial:
         self.real_missing = np.isnan(values)
         self._by_user = isinstance(given, np.ndarray) and bool((given & ~self.real_missing).any())
         if self._by_user:
-            hidden = given & ~self.real_missing  # type: ignore[operator]
+            hidden = given & ~self.real_missing
         else:
             hidden = holdout.choose_holdout(self.real_missing, gaps, rng, given if isinstance(given, float) else None)
         # Each component must keep something to learn from.

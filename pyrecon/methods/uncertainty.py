@@ -1,6 +1,7 @@
 """The error to expect at the gaps of a whole series, from the error models of its blocks."""
 
 from collections.abc import Callable
+from functools import cached_property
 
 import numpy as np
 
@@ -51,13 +52,24 @@ class Uncertainty:
         self._counts[block.components] += counts
         self._models.append((block, model))
 
+    def add_unknown(self, block: Block, gaps: np.ndarray) -> None:
+        """Gaps with next to nothing measured around them. Their error is that of the fluctuations."""
+        counts = np.array([np.count_nonzero(part) for part in gaps])
+        self._squares[block.components] += counts * self._fluctuations[block.components] ** 2
+        self._counts[block.components] += counts
+
+    @cached_property
+    def _fluctuations(self) -> np.ndarray:
+        return self._problem.survey.fluctuations()
+
     def expected_error(self) -> np.ndarray:
         return np.sqrt(self._squares / np.maximum(self._counts, 1))
 
     def std(self, filled: np.ndarray) -> np.ndarray:
         """`filled` marks the values that are estimates. The rest get 0, and solids NaN."""
         problem = self._problem
-        std = np.where(filled | problem.solid, np.nan, problem.values.dtype.type(0))
+        std = filled * self._fluctuations.astype(problem.values.dtype).reshape(-1, *[1] * (filled.ndim - 1))
+        np.copyto(std, np.nan, where=problem.solid)
         for block, model in self._models:
             solid, wanted = block.take_mask(problem.solid), block.take_mask(filled)
             values = np.where(solid, np.nan, block.take(problem.values))
