@@ -77,13 +77,9 @@ def make_bounds(series: Series, bounds: Any) -> np.ndarray:
     return limits
 
 
-def output_bytes(series: Series, lattice: Lattice) -> int:
-    return series.shape[0] * math.prod(lattice.fine) * series.dtype.itemsize
-
-
 def check_room(series: Series, lattice: Lattice, copies: float, folder: str | os.PathLike[str] | None = None) -> None:
     """Refuse a result that cannot be made in memory, where `copies` of it are needed, or stored in `folder`."""
-    size = output_bytes(series, lattice)
+    size = series.shape[0] * math.prod(lattice.fine) * series.dtype.itemsize
     rooms = [("memory", copies * size, psutil.virtual_memory().available)]
     rooms += [("disk space", size, psutil.disk_usage(os.fspath(folder)).free)] if folder is not None else []
     for kind, needed, free in rooms:

@@ -86,12 +86,13 @@ def train(
     with on_device(device), reporting(progress, callback) as report, one_blas_thread():
         if method == "twin_decoder":
             learned, facts = _train_twin(split, settings, schedule, seed, checkpoint, report)
-            errors, std = score(learned, split)
+            tested = learned
         else:
             plan = choose_plan(split, method == "auto", report)
-            errors, std = score(fit_plan(plan, split.whole.between(0, split.validation_end)), split)
+            tested = fit_plan(plan, split.whole.between(0, split.validation_end))
             report(Progress("fitting", 1, 2))
             learned, facts = fit_plan(plan, split.whole), {"stencils": plan.describe()}
+    errors, std = score(tested, split)
 
     fine_at = space_coordinates(series, coords, lattice.fine)
     letters = series.layout.inner[1:]
@@ -110,7 +111,7 @@ def train(
     counts = np.diff([0, split.training_end, split.validation_end, lattice.coarse[-1]]).tolist()
     snapshots = dict(zip(("training", "validation", "test"), counts, strict=True))
     facts = {"method": method, **errors, "snapshots": snapshots, "notes": data.notes, "seed": seed, **facts}
-    held_out = data.given[..., split.validation_end :].copy(), split.test.fine.copy()
+    held_out = data.given[..., split.validation_end :].copy(), split.test.fine.copy(), tested
     return TrainedModel(learned, domain, std, facts, held_out)
 
 

@@ -87,7 +87,7 @@ class TrainedModel:
         domain: Domain,
         std: np.ndarray,
         facts: dict[str, Any],
-        held_out: tuple[np.ndarray, np.ndarray] | None = None,
+        held_out: tuple[np.ndarray, np.ndarray, Learned] | None = None,
     ) -> None:
         self._learned, self._domain, self._facts, self._held_out = learned, domain, facts, held_out
         self._std = std
@@ -147,6 +147,12 @@ class TrainedModel:
             )
         layout = Layout(self._domain.axes)
         return layout.outward(self._held_out[0]), layout.outward(self._held_out[1])
+
+    def test_result(self) -> Upscaled:
+        """The test snapshots, as upscaled by the fit that had not seen them."""
+        coarse, _ = self.test_pair()
+        assert self._held_out is not None
+        return TrainedModel(self._held_out[2], self._domain, self._std, self._facts).upscale(coarse, progress=False)
 
     def save(self, path: str | os.PathLike[str], overwrite: bool = False) -> None:
         domain, lattice = self._domain, self._domain.lattice

@@ -102,8 +102,7 @@ def command(source: "Input", path: str, method: str, overwrite: bool, as_json: b
 def _write_report(path: str, model: "TrainedModel", title: str, overwrite: bool) -> None:
     from pyrecon.report.page import write_report
 
-    coarse, fine = model.test_pair()
     shown = ("test_error", "cubic_error", "test_rrmse", "cubic_rrmse", "snapshots", "setting")
     facts = {key: value for key, value in model.summary().items() if key in shown}
-    result = model.upscale(coarse, progress=False)
+    result, fine = model.test_result(), model.test_pair()[1]
     write_report(path, result, fine, title=title, facts=facts, curves=model.curves, overwrite=overwrite)

@@ -79,6 +79,7 @@ def test_the_reported_errors_are_those_of_unseen_snapshots():
     coarse, fine = model.test_pair()
     assert np.array_equal(fine, truth[..., 32:40].astype("f4"))
     assert model.cubic_rrmse == pytest.approx(pyrecon.rrmse(fine, pyrecon.upscale(coarse, 4, "cubic").data), rel=1e-3)
+    assert model.test_rrmse == pytest.approx(pyrecon.rrmse(fine, model.test_result().data), rel=1e-3)
     result = model.upscale(every(later, 4))
     assert model.test_rrmse == pytest.approx(pyrecon.rrmse(later, result.data), rel=0.15)
     assert np.sqrt(np.mean(result.std**2)) == pytest.approx(miss(result, later), rel=0.15)
