@@ -1,6 +1,5 @@
 """Dask clusters, which are an optional extra."""
 
-import importlib.util
 import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -8,13 +7,9 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 from pyrecon.errors import InputError
+from pyrecon.extras import require
 
 _CONNECT_SECONDS = 10
-
-
-def require_dask(module: str = "distributed") -> None:
-    if importlib.util.find_spec(module) is None:
-        raise InputError('this needs Dask, which is an extra; run `pip install ".[cluster]"` in the pyrecon checkout')
 
 
 @contextmanager
@@ -23,7 +18,7 @@ def connected(scheduler: str | None) -> Iterator[Any]:
     if scheduler is None:
         yield None
         return
-    require_dask()
+    require("distributed")
     from distributed import Client
 
     try:

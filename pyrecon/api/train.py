@@ -19,6 +19,7 @@ from pyrecon.api.series import is_labelled, open_series
 from pyrecon.api.trained import Domain, TrainedModel
 from pyrecon.api.training_data import coarsened_coordinates, space_coordinates, split_in_time, take_examples
 from pyrecon.errors import InputError
+from pyrecon.extras import require
 from pyrecon.kernels.runtime import one_blas_thread
 from pyrecon.learning.examples import Split
 from pyrecon.learning.scores import Learned, score
@@ -70,6 +71,8 @@ def train(
     of_twin = values | limits | {"search": search or None, "checkpoint": checkpoint}
     if method != "twin_decoder" and (unused := [name for name, value in of_twin.items() if value is not None]):
         raise InputError(f"method '{method}' takes no {', '.join(unused)}; leave that out, or choose 'twin_decoder'")
+    if method == "twin_decoder":
+        require("flax", "optax")
     settings = _settings(values, search)
     schedule = Schedule(**{name: checks.whole_number(n, name) for name, n in limits.items() if n is not None})
 

@@ -22,6 +22,7 @@ from pyrecon.api.training_data import space_coordinates
 from pyrecon.api.upscale import fine_coordinates
 from pyrecon.api.upscaled import Outcome, Upscaled
 from pyrecon.errors import InputError
+from pyrecon.extras import require
 from pyrecon.learning.scores import Learned
 from pyrecon.learning.stencil_model import StencilModel
 from pyrecon.methods.problem import Progress
@@ -223,6 +224,7 @@ def from_stored(stored: StoredModel) -> TrainedModel:
     )
     learned: Learned
     if stored.kind == "twin_decoder":
+        require("flax", "optax")
         from pyrecon.learning.twin_model import TwinModel
 
         learned = TwinModel.restore(lattice, stored.arrays, settings["learned"])

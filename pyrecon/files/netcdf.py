@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
+from pyrecon.extras import require
 from pyrecon.files.arrays import BARE_NAME, unlabelled
 from pyrecon.files.metadata import decode, to_json
-from pyrecon.files.problems import require_held, require_memory, require_plausible, require_zarr
+from pyrecon.files.problems import require_held, require_memory, require_plausible
 from pyrecon.files.unread import unread
 
 
@@ -40,7 +41,7 @@ def read_netcdf(path: Path, lazily: bool = False) -> xr.Dataset:
 
 
 def read_zarr(path: Path, lazily: bool = False) -> xr.Dataset:
-    require_zarr()
+    require("zarr")
     import zarr
 
     root: Any = zarr.open(path.resolve(), mode="r")

@@ -1,10 +1,8 @@
 """How trouble with a file is reported: one line that names the file, the cause and the way out."""
 
-import importlib.util
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 
 import psutil
 
@@ -61,9 +59,3 @@ def require_memory(needed: int) -> None:
             f"reading needs {needed / 1e9:,.1f} GB and {available / 1e9:,.1f} GB of memory are free; "
             "read a part, or store the series as one .npy, NetCDF or Zarr file"
         )
-
-
-def require_zarr(path: Path | None = None) -> None:
-    if importlib.util.find_spec("zarr") is None:
-        where = f"{path}: " if path else ""
-        raise InputError(f'{where}Zarr needs an extra; run `pip install ".[zarr]"` in the pyrecon checkout')

@@ -17,10 +17,11 @@ from pyrecon import __version__
 from pyrecon.api.names import PLAIN_ORDER, VARIABLES_ATTRIBUTE
 from pyrecon.atomic import atomic_output, check_target, discard_drafts
 from pyrecon.errors import InputError
+from pyrecon.extras import require
 from pyrecon.files.arrays import BARE_NAME, checked_axes, dimension_names
 from pyrecon.files.components import join_components, split_components
 from pyrecon.files.metadata import to_json
-from pyrecon.files.problems import one_line, require_zarr
+from pyrecon.files.problems import one_line
 from pyrecon.files.sources import WRITTEN_ENDINGS, is_zarr_store
 
 if TYPE_CHECKING:
@@ -52,7 +53,7 @@ def check_output(path: str | os.PathLike[str], overwrite: bool = False) -> None:
     check_target(target, overwrite, folder=suffix == ".zarr")
     # --overwrite replaces earlier output, never a folder of something else.
     if suffix == ".zarr":
-        require_zarr(target)
+        require("zarr")
         if target.exists() and not is_zarr_store(target) and any(target.iterdir()):
             raise InputError(f"{path}: this folder is not a Zarr store and is not replaced; choose another name")
     if suffix == ".pvd":

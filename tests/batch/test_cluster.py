@@ -78,4 +78,4 @@ def test_without_dask_the_install_command_is_given(run, save_gappy, monkeypatch)
     save_gappy("a.npy")
     find_spec = importlib.util.find_spec
     monkeypatch.setattr(importlib.util, "find_spec", lambda name: None if name == "distributed" else find_spec(name))
-    assert 'pip install ".[cluster]"' in run("batch repair a.npy -o out --scheduler tcp://127.0.0.1:0", 1).stderr
+    assert "pip install 'dask[distributed]'" in run("batch repair a.npy -o out --scheduler tcp://127.0.0.1:0", 1).stderr

@@ -14,8 +14,9 @@ from pyrecon.api.chunked.outline import Outline
 from pyrecon.api.chunked.pieces import Piece, fade_in
 from pyrecon.api.chunked.run import ChunkedRun
 from pyrecon.api.series import is_labelled
-from pyrecon.cluster import current_client, require_dask
+from pyrecon.cluster import current_client
 from pyrecon.errors import InputError
+from pyrecon.extras import require
 from pyrecon.memory import as_bytes
 
 _MASKS = ("filled", "solid", "outliers")
@@ -69,7 +70,7 @@ class ChunkedResult:
         return self._tasks([])
 
     def _tasks(self, members: list[str]) -> list[Any]:
-        require_dask("dask")
+        require("dask")
         from dask import delayed
 
         return [delayed(solve, nout=2)(stretches) for solve, stretches in self.run.calls(members)]
