@@ -82,7 +82,9 @@ def train_twin(
         targets -= bias
     depth = max(setting.depth for setting in settings)
     activations = tuple(dict.fromkeys(setting.activation for setting in settings))
-    course = Course(jax.device_put(stretches[0]), jax.device_put(stretches[1]), schedule, depth, activations, seed)
+    # The chosen device holds for this thread only, so the data is tied to it, and the trials' threads follow the data.
+    training, validation = jax.device_put(stretches, jax.config.jax_default_device)
+    course = Course(training, validation, schedule, depth, activations, seed)
     del stretches
     largest = max(course.architecture(setting).weight_count for setting in settings)
     if (needed := largest * _BYTES_PER_WEIGHT * (3 + len(settings) // 3)) > psutil.virtual_memory().available:
