@@ -83,7 +83,7 @@ def train_twin(
     depth = max(setting.depth for setting in settings)
     activations = tuple(dict.fromkeys(setting.activation for setting in settings))
     # The chosen device holds for this thread only, so the data is tied to it, and the trials' threads follow the data.
-    training, validation = jax.device_put(stretches, jax.config.jax_default_device)
+    training, validation = jax.device_put(stretches, jax.default_device.value)
     course = Course(training, validation, schedule, depth, activations, seed)
     del stretches
     largest = max(course.architecture(setting).weight_count for setting in settings)
