@@ -1,6 +1,5 @@
 """Arrays that stay in their file until a part is asked for. They hold a path, so they can be sent to a cluster."""
 
-import math
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
@@ -21,7 +20,7 @@ class _Unread(BackendArray):
         return indexing.explicit_indexing_adapter(key, self.shape, indexing.IndexingSupport.BASIC, self._fetch)
 
 
-def unread(fetch: Callable[[tuple[Any, ...]], np.ndarray], shape: tuple[int, ...], dtype: Any) -> Any:
+def unread(fetch: Callable[[tuple[Any, ...]], Any], shape: tuple[int, ...], dtype: Any) -> Any:
     """The data of a variable. `fetch` takes an integer or a slice for each axis."""
     return indexing.LazilyIndexedArray(_Unread(fetch, shape, dtype))
 
@@ -41,7 +40,7 @@ def slabs(view: np.ndarray) -> Iterator[tuple[slice, ...]]:
     while parts:
         part = parts.pop()
         spans = [(s.stop - s.start - 1) * abs(stride) for s, stride in zip(part, view.strides, strict=True)]
-        if math.fsum(spans) <= _MAPPED_BYTES:
+        if sum(spans) <= _MAPPED_BYTES:
             yield part
             continue
         axis = int(np.argmax(spans))

@@ -105,7 +105,7 @@ def test_uncertainty_is_written_alongside(run, long_flow, memory_for):
 def test_dask_in_and_dask_out(long_flow, memory_for):
     _, gappy = long_flow
     expected, lazy = pyrecon.repair(gappy, "linear"), gappy.chunk(time=7)
-    result = pyrecon.in_chunks(pyrecon.repair, lazy, method="linear", memory=memory_for(50, gappy, method="linear"))
+    result = pyrecon.in_chunks(pyrecon.repair, lazy, method="linear", memory=memory_for(50, lazy, method="linear"))
     assert len(result.data.u.chunks[0]) > 2
     xr.testing.assert_allclose(result.data.compute(), expected.data, atol=1e-5)
     xr.testing.assert_equal(result.filled.compute(), expected.filled)

@@ -66,6 +66,7 @@ def test_chunks_outlive_a_killed_worker(cluster, run, long_flow, memory_for):
             workers[0].kill()
 
     lazy = gappy.chunk(time=20)
+    memory = memory_for(32, lazy, method="linear")
     pyrecon.write(
         "b.nc",
         pyrecon.in_chunks(pyrecon.repair, lazy, method="linear", memory=memory, client=client, callback=kill_one),

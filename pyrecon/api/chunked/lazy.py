@@ -13,6 +13,7 @@ from pyrecon.api import checks
 from pyrecon.api.chunked.outline import Outline
 from pyrecon.api.chunked.pieces import Piece, fade_in
 from pyrecon.api.chunked.run import ChunkedRun
+from pyrecon.api.chunked.summary import Totals
 from pyrecon.api.series import is_labelled
 from pyrecon.cluster import current_client
 from pyrecon.errors import InputError
@@ -46,19 +47,31 @@ class ChunkedResult:
     def __init__(self, run: ChunkedRun, given: xr.Dataset | xr.DataArray) -> None:
         self.run, self._given = run, given
         self.axes = run.outline.series.layout.letters
+        self.history = np.empty(0)  # each chunk has its own
 
     data = cached_property(lambda self: self._lazy("data"))
     filled = cached_property(lambda self: self._lazy("filled"))
     solid = cached_property(lambda self: self._lazy("solid"))
     denoised = cached_property(lambda self: self._lazy("denoised"))
     std = cached_property(lambda self: self._lazy("std"))
+    outliers = cached_property(lambda self: self._lazy("outliers"))
+
+    method = property(lambda self: self.summary()["method"])
+    settings = property(lambda self: self._totals().settings)
+    rank = property(lambda self: self.summary()["rank"])
+    converged = property(lambda self: self.summary()["converged"])
+    iterations = property(lambda self: self.summary()["iterations"])
+    expected_error = property(lambda self: np.array(self.summary()["expected_error"] or np.nan, ndmin=1))
 
     def summary(self) -> dict[str, Any]:
         """The facts of the run. Unless the result has been written, this computes it."""
+        return self._totals().summary()
+
+    def _totals(self) -> Totals:
         if self.run.totals is None:
             deque(self.run.pieces(), maxlen=0)
         assert self.run.totals is not None
-        return self.run.totals.summary()
+        return self.run.totals
 
     def __str__(self) -> str:
         return str(self.run.totals or f"A result in {len(self.run.windows)} chunk(s), not computed yet")

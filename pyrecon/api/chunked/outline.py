@@ -1,8 +1,10 @@
 """What a run will make and how much memory it takes, found without reading a value."""
 
 import math
+from bisect import bisect_right
 from collections.abc import Callable, Mapping
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 import xarray as xr
@@ -14,19 +16,26 @@ from pyrecon.api.names import choose_variables
 from pyrecon.api.refinement import make_lattice
 from pyrecon.api.series import open_series
 from pyrecon.errors import InputError
+from pyrecon.kernels.runtime import thread_count
 from pyrecon.memory import in_units
+from pyrecon.methods.blocks import block_values
 from pyrecon.upscaling.lattice import Lattice
 
-# Measured peaks by method: bytes at any size, the interpreter's included, and copies of the input and of a finer grid.
-_COSTS = {
-    "linear": (330e6, 4.0, 3.0),
-    "cubic": (330e6, 4.0, 3.0),
-    "model": (700e6, 5.0, 6.0),
-    "auto": (700e6, 5.0, 6.0),
-    "kriging": (700e6, 5.0, 6.0),
-    "svd": (700e6, 9.0, 8.0),
-    "hosvd": (700e6, 9.0, 8.0),
-}
+
+
+class _Cost(NamedTuple):
+    """Measured peaks with a margin, from `benchmarks.streaming`."""
+
+    fixed: float  # bytes, the interpreter and the libraries included
+    given: float  # copies of the input
+    fine: float  # copies of the result of an upscaling
+    blocks: float  # copies of a block, for the methods that work in blocks
+
+
+_INTERPOLATION = _Cost(330e6, 4, 3, 0)
+_VALIDATED = _Cost(580e6, 4, 5, 34)
+_LOW_RANK = _Cost(580e6, 9, 8, 20)
+_COSTS = {"linear": _INTERPOLATION, "cubic": _INTERPOLATION, "svd": _LOW_RANK, "hosvd": _LOW_RANK}
 _COPIES_PER_MEMBER = 3
 # Longer windows gain nothing, and up to here the result does not depend on the machine's memory.
 _AMPLE_VALUES, _AMPLE_SNAPSHOTS = 1 << 27, 1000
@@ -69,11 +78,22 @@ class Outline:
 
     def memory_needed(self, members: int = 0, snapshots: int | None = None) -> int:
         """For all snapshots at once, or for some. `members` counts further outputs, such as `std`."""
-        fixed, each = self._costs(members)
-        return math.ceil(fixed + each * (snapshots or self.snapshots))
+        cost = _COSTS.get(self.method, _VALIDATED)
+        if cost is _INTERPOLATION and (members or self._options.get("outliers")):
+            cost = _VALIDATED  # which then finds the outliers, or estimates the error
+        share, size = (snapshots or self.snapshots) / self.snapshots, self.series.dtype.itemsize
+        vector = share * self.series.shape[0] * size
+        given, fine = (vector * math.prod(shape) for shape in (self.lattice.coarse, self.lattice.fine))
+        block = min(given, size * block_values(int(given / size), self.lattice.dims))
+        total = cost.fixed + given * cost.given + block * cost.blocks + fine * members * _COPIES_PER_MEMBER
+        if self.upscales:
+            total += fine * (cost.fine + (0 if self.lattice.is_whole else 2**self.lattice.dims))
+        if self.data[self.names[0]].chunks:
+            total += thread_count() * (given + fine)  # Dask's threads read ahead, and hold what is yet to be written
+        others = (variable for name, variable in self.data.variables.items() if name not in self.names)
+        return math.ceil(total + 3 * share * sum(variable.nbytes for variable in others if self.time in variable.dims))
 
     def longest_window(self, memory: int, members: int = 0) -> int:
-        fixed, each = self._costs(members)
         if memory < (least := self.memory_needed(members, min(self.snapshots, SHORTEST))):
             shape = "×".join(map(str, self.series.layout.outward_list((self.series.shape[0], *self.lattice.fine), 1)))
             raise InputError(
@@ -81,21 +101,7 @@ class Outline:
                 f"{in_units(memory)} may be used; allow more memory, or take a smaller grid or fewer variables"
             )
         ample = max(_AMPLE_SNAPSHOTS, _AMPLE_VALUES // math.prod((self.series.shape[0], *self.lattice.fine[:-1])))
-        return min(int((memory - fixed) / each), ample)
-
-    def _costs(self, members: int) -> tuple[float, float]:
-        """Bytes at any length, and for each snapshot."""
-        # The error of any method is estimated as dearly as the default's.
-        method = "auto" if self.method in ("linear", "cubic") and (members or self._options.get("outliers")) else None
-        fixed, given_copies, fine_copies = _COSTS.get(method or self.method, _COSTS["auto"])
-        vector = self.series.shape[0] * self.series.dtype.itemsize
-        given, fine = (vector * math.prod(shape) for shape in (self.lattice.coarse, self.lattice.fine))
-        total = given * given_copies + fine * members * _COPIES_PER_MEMBER
-        if self.upscales:
-            total += fine * (fine_copies + (0 if self.lattice.is_whole else 2**self.lattice.dims))
-        others = (variable for name, variable in self.data.data_vars.items() if name not in self.names)
-        total += 3 * sum(variable.nbytes for variable in others if self.time in variable.dims)
-        return fixed, total / self.snapshots
+        return bisect_right(range(1, ample + 1), memory, key=partial(self.memory_needed, members))
 
 
 def _blank(variable: xr.Variable) -> xr.Variable:

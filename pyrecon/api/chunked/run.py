@@ -55,7 +55,7 @@ class ChunkedRun:
         """The result in order of time. Whoever drops each piece before asking for the next holds one window."""
         totals, tail = Totals(self.outline, len(self.windows), self._inferred_solid is not None), None
         for piece, rest in self._map("Chunks", self.calls(self._members)):
-            totals.add(piece.facts)
+            totals.add(piece)
             yield fade_in(piece, tail, self.outline.time)
             tail = rest
             del piece
@@ -73,7 +73,7 @@ class ChunkedRun:
 
     def _call(self, window: Window, members: Sequence[str]) -> Call:
         outline, options = self.outline, dict(self._options)
-        stretches = window.stretches(self._survey[1])
+        stretches = window.stretches(self._survey[1]) if len(self.windows) > 1 else [window.read]
         index = np.concatenate(stretches)
         if self._inferred_solid is not None:
             options["solid"] = self._inferred_solid

@@ -7,15 +7,18 @@ from typing import Any
 import numpy as np
 
 from pyrecon.api.chunked.outline import Outline
+from pyrecon.api.chunked.pieces import Piece
 
 
 class Totals:
     def __init__(self, outline: Outline, chunks: int, solid_is_inferred: bool) -> None:
         self._outline, self._chunks, self._solid_is_inferred = outline, chunks, solid_is_inferred
         self._facts: list[dict[str, Any]] = []
+        self.settings: dict[str, Any] = {}
 
-    def add(self, facts: dict[str, Any]) -> None:
-        self._facts.append(facts)
+    def add(self, piece: Piece) -> None:
+        self._facts.append(piece.facts)
+        self.settings = piece.settings
 
     def summary(self) -> dict[str, Any]:
         """The facts of the run, ready for JSON."""
