@@ -40,7 +40,8 @@ def atomic_output(path: str | os.PathLike[str], overwrite: bool = False, *, fold
             else:
                 draft.replace(target)
     except OSError as error:
-        raise InputError(f"{path}: cannot be written ({error.strerror or error}); choose another place") from error
+        advice = "check that the disk has room, or choose another place"
+        raise InputError(f"{path}: cannot be written ({error.strerror or error}); {advice}") from error
 
 
 def discard_drafts(path: str | os.PathLike[str]) -> None:

@@ -85,6 +85,12 @@ def write_in_chunks(paths: Mapping[str, str | os.PathLike[str]], run: ChunkedRun
     """Compute a result and write it as it comes. `paths` has a file for "data", and for any other member."""
     from pyrecon.files.appending import APPENDERS
 
+    piece: Any
+    if len(run.windows) == 1:
+        (piece,) = run.pieces()
+        for member, path in paths.items():
+            write(path, _member_of(piece, member), overwrite=overwrite)
+        return
     with ExitStack() as drafts:
         files = {}
         for member, path in paths.items():
@@ -97,13 +103,15 @@ def write_in_chunks(paths: Mapping[str, str | os.PathLike[str]], run: ChunkedRun
             discard_drafts(target)  # that of a killed run can be as large as the result
             draft = drafts.enter_context(atomic_output(target, overwrite, folder=suffix == ".zarr"))
             files[member] = APPENDERS[suffix](draft, run.outline.time, run.outline.lattice.fine[-1])
-        piece: Any
         for piece in run.pieces():
             for member, file in files.items():
                 with _writing(paths[member]):
-                    content = piece if member == "data" else _in_place_of_data(piece, piece.members[member], member)
-                    file.append(_prepared(content, one_per_component=False))
-            del piece, content  # before the next one is computed
+                    file.append(_prepared(_member_of(piece, member), one_per_component=False))
+            del piece  # before the next one is computed
+
+
+def _member_of(piece: Any, member: str) -> Any:
+    return piece if member == "data" else _in_place_of_data(piece, piece.members[member], member)
 
 
 @contextmanager

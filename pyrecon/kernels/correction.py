@@ -1,7 +1,8 @@
 """A linear correction to an interpolated field. csrc/kernels/correction.hpp defines the arrays."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
 import _pyrecon
 import numpy as np
@@ -36,13 +37,19 @@ class Correction:
         spare = 3 - len(coarse)
         grid = [*coarse, *[1] * spare], [*fine, *[1] * spare], [*periodic, *[False] * spare]
         arrays = self.scale, self.centre, self.taps, self.groups, self.weights, self.encoder, self.local
-        return Corrector(_pyrecon.Correction(*grid, cells, *arrays), self.reach)
+        remake = partial(self.on, coarse, fine, periodic, cells)
+        return Corrector(_pyrecon.Correction(*grid, cells, *arrays), self.reach, remake)
 
 
 @dataclass(frozen=True)
 class Corrector:
     kernel: _pyrecon.Correction
     reach: tuple[int, int]
+    remake: Callable[[], "Corrector"]
+
+    def __reduce__(self) -> tuple[Callable[[], "Corrector"], tuple[()]]:
+        """For the workers of a cluster."""
+        return self.remake, ()
 
     def add(self, coarse: np.ndarray, fine: np.ndarray, first: int, last: int) -> None:
         """Correct snapshots `first` to `last` - 1 of `fine`. Both arrays are (component, *space, time)."""

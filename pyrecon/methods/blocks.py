@@ -84,6 +84,7 @@ class Block:
 
 def block_values(series_values: int, dims: int) -> int:
     """The most that a block of such a series holds."""
+    # Overlaps take up more of a block in 3-D.
     least = BLOCK_VALUES[0] * (3 if dims > 2 else 1)
     return int(np.clip(series_values // _SHARE, least, BLOCK_VALUES[1]))
 
@@ -93,7 +94,6 @@ def plan_blocks(problem: Problem) -> list[Block]:
     groups = np.array_split(np.arange(count), -(-count // MAX_COMPONENTS))
     overlaps = [_SPACE_OVERLAP] * len(grid.space) + [_TIME_OVERLAP]
     lines = [_line(grid, axis, overlap) for axis, overlap in enumerate(overlaps)]
-    # Overlaps take up more of a block in 3-D.
     limit = block_values(problem.values.size, len(grid.space)) // len(groups[0])
     pieces = np.ones(len(lines), int)
     full = np.array([len(line.index) for line in lines])

@@ -61,6 +61,10 @@ def test_chunks_outlive_a_killed_worker(cluster, run, long_flow, memory_for):
     pyrecon.write("basis.nc", result)
     xr.testing.assert_allclose(xr.load_dataset("basis.nc").u, basis.repair(gappy).data.u)
 
+    model, coarse = pyrecon.train(truth, factor=2, method="linear"), truth.isel(x=slice(0, 21, 2), y=slice(0, 17, 2))
+    pyrecon.write("model.mat", pyrecon.in_chunks(model.upscale, coarse, client=client))
+    np.testing.assert_allclose(pyrecon.read("model.mat").u, model.upscale(coarse).data.u, atol=1e-5)
+
     def kill_one(step):
         if (step.stage, step.iteration) == ("Chunks", 2):
             workers[0].kill()
