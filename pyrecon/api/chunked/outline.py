@@ -22,7 +22,6 @@ from pyrecon.methods.blocks import block_values
 from pyrecon.upscaling.lattice import Lattice
 
 
-
 class _Cost(NamedTuple):
     """Measured peaks with a margin, from `benchmarks.streaming`."""
 
@@ -37,6 +36,7 @@ _VALIDATED = _Cost(580e6, 4, 5, 34)
 _LOW_RANK = _Cost(580e6, 9, 8, 20)
 _COSTS = {"linear": _INTERPOLATION, "cubic": _INTERPOLATION, "svd": _LOW_RANK, "hosvd": _LOW_RANK}
 _COPIES_PER_MEMBER = 3
+_BLOCK_SNAPSHOTS = 250
 # Longer windows gain nothing, and up to here the result does not depend on the machine's memory.
 _AMPLE_VALUES, _AMPLE_SNAPSHOTS = 1 << 27, 1000
 
@@ -92,6 +92,13 @@ class Outline:
             total += thread_count() * (given + fine)  # Dask's threads read ahead, and hold what is yet to be written
         others = (variable for name, variable in self.data.variables.items() if name not in self.names)
         return math.ceil(total + 3 * share * sum(variable.nbytes for variable in others if self.time in variable.dims))
+
+    def advisable_window(self) -> int:
+        """The snapshots from which a repair learns as much as it does from each block of a series in memory."""
+        if self.upscales or self.model or self.method == "linear":
+            return 0
+        in_a_block = block_values(0, self.lattice.dims) // math.prod(self.series.shape[:-1])
+        return min(self.snapshots, max(_BLOCK_SNAPSHOTS, in_a_block))
 
     def longest_window(self, memory: int, members: int = 0) -> int:
         if memory < (least := self.memory_needed(members, min(self.snapshots, SHORTEST))):

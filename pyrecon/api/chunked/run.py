@@ -1,5 +1,6 @@
 """A repair or an upscaling that runs window by window, here or on a cluster."""
 
+import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, partial
 from typing import Any
@@ -17,7 +18,7 @@ from pyrecon.api.progress import reporting
 from pyrecon.api.series import open_series
 from pyrecon.cluster import map_in_order, workers_of
 from pyrecon.errors import InputError
-from pyrecon.memory import usable_memory
+from pyrecon.memory import in_units, usable_memory
 from pyrecon.methods.problem import Progress
 
 Call = tuple[Callable[[Any], Any], Any]
@@ -44,8 +45,14 @@ class ChunkedRun:
         workers = list(workers_of(client).values()) if client else []
         limits = [int(_WORKER_SHARE * worker["memory_limit"]) for worker in workers if worker["memory_limit"]]
         longest = outline.longest_window(memory or min([usable_memory(), *limits]), len(members))
+        if longest < (advisable := outline.advisable_window()):
+            warnings.warn(
+                f"chunks of only {longest} snapshots fit in memory, which costs accuracy; "
+                f"allow {in_units(outline.memory_needed(len(members), advisable))} if you can",
+                stacklevel=2,
+            )
         if workers:
-            longest = min(longest, max(_SPREAD_SNAPSHOTS, outline.snapshots // len(workers)))
+            longest = min(longest, max(_SPREAD_SNAPSHOTS, advisable, outline.snapshots // len(workers)))
         self.windows = plan_windows(outline.snapshots, longest)
         if outline.grid.periodic[-1] and len(self.windows) > 1:
             raise InputError("time cannot wrap around in a series that is taken in chunks; leave it out of periodic=")
