@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from pyrecon.api import checks, solids
+from pyrecon.api import checks, solids, summaries
 from pyrecon.api.basis_result import BasisResult
 from pyrecon.api.choices import REPAIR_METHODS
 from pyrecon.api.chunked.dispatch import lazy_if_dask
-from pyrecon.api.fitted_grid import FittedGrid
+from pyrecon.api.fitted_grid import FittedGrid, space_coordinates, variable_names
 from pyrecon.api.grids import make_grid
 from pyrecon.api.intake import make_problem
 from pyrecon.api.layout import Layout
@@ -53,7 +53,7 @@ class Basis:
 
         A plain array has the training data's axis order, with or without time. `solid` adds to the basis's solids.
         """
-        series = self._grid.open(snapshots, axes, variables, coords)
+        series, _, _ = self._grid.open(snapshots, axes, variables, coords)
         solid = series.own_solid() if solid is None else solid
         mask = None if solid is None or isinstance(solid, bool) else solids.given_mask(series, solid)
         return BasisResult(series, mask, self._modes, self._pod)
@@ -61,7 +61,8 @@ class Basis:
     def save(self, path: str | os.PathLike[str], overwrite: bool = False) -> None:
         """Write a file that `pyrecon.load_model` and libpyrecon open."""
         arrays = {field.name: getattr(self._modes, field.name) for field in fields(Modes)}
-        arrays |= {f"coordinates_{axis}": at for axis, at in self._grid.coordinates.items()}
+        space = Layout(self._grid.axes).inner[1:]
+        arrays |= {f"coordinates_{space.index(letter)}": at for letter, at in self._grid.coordinates.items()}
         settings = {"axes": self._grid.axes, "variables": list(self._grid.variables)}
         write_model(path, StoredModel("basis", arrays, settings), overwrite)
 
@@ -79,8 +80,8 @@ class Basis:
     def __repr__(self) -> str:
         facts = self.summary()
         return (
-            f"A basis of {self.rank} modes for {'×'.join(map(str, facts['shape']))} values, with "
-            f"{facts['solid_points'] or 'no'} solid points\n"
+            f"A basis of {self.rank} modes for {summaries.size(facts['shape'])} values, with "
+            f"{summaries.solid_points(facts['solid_points'])}\n"
             f"Noise level on unseen snapshots, per component: {', '.join(f'{level:.3g}' for level in self.noise)}"
         )
 
@@ -129,7 +130,8 @@ def fit_basis(
         del filled, component
     with reporting(progress, callback) as report:
         modes = fit_modes(replace(problem, report=report), rank, krige_residual)
-    return Basis(modes, FittedGrid.of(data, series, coords))
+    names, at = variable_names(data, series), space_coordinates(series, coords)
+    return Basis(modes, FittedGrid("basis", series.layout.letters, series.shape[:-1], names, at))
 
 
 def from_stored(stored: StoredModel) -> Basis:
@@ -140,10 +142,10 @@ def from_stored(stored: StoredModel) -> Basis:
     if not mean.size or len(Layout.of((1,) * len(axes), axes).inner) != mean.ndim + 1:
         raise ValueError("its axes do not match its arrays")
     coordinates = {
-        axis: stored.array(f"coordinates_{axis}", (length,))
+        Layout(axes).inner[1 + axis]: stored.array(f"coordinates_{axis}", (length,))
         for axis, length in enumerate(mean.shape[1:])
         if f"coordinates_{axis}" in stored.arrays
     }
     shapes = {"variances": modes.shape[:1], "noise": mean.shape[:1], "residual": mean.shape, "coupling": ()}
     arrays: dict[str, Any] = {field.name: stored.array(field.name, shapes.get(field.name)) for field in fields(Modes)}
-    return Basis(Modes(**arrays), FittedGrid(axes, mean.shape, variables, coordinates))
+    return Basis(Modes(**arrays), FittedGrid("basis", axes, mean.shape, variables, coordinates))

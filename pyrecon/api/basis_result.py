@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from pyrecon.api import summaries
 from pyrecon.api.result import Result
 from pyrecon.api.series import Series
 from pyrecon.kernels.copying import copy_into
@@ -14,7 +15,7 @@ from pyrecon.kernels.gappy_pod import GappyPod, Modes
 class BasisResult(Result):
     """Repairs `series`. `misfit` and `surprise` have one entry per snapshot, NaN where nothing was measured."""
 
-    method, converged, iterations, history = "basis", True, 0, np.empty(0)
+    method, converged, history = "basis", True, np.empty(0)
 
     def __init__(self, series: Series, solid: np.ndarray | None, modes: Modes, pod: GappyPod) -> None:
         self._series, self._modes, self._pod = series, modes, pod
@@ -31,18 +32,16 @@ class BasisResult(Result):
         self.data = series.wrap(values)
         self.axes = series.layout.letters
         self.rank = len(modes.variances)
-        self.blend = {}
+        self.blend: dict[str, float] = {}
         self.settings = {"method": self.method, "rank": self.rank}
         self.misfit, self.surprise = self._reports.misfit, self._reports.surprise
 
     @cached_property
     def filled(self) -> Any:
-        """True where a value was filled."""
         return self._series.wrap_extra(_time_last(self._missing & ~self._inside))
 
     @cached_property
     def solid(self) -> Any:
-        """True where a value is solid, and was passed through."""
         return self._series.wrap_extra(_time_last(np.broadcast_to(self._inside, self._values.shape)))
 
     @cached_property
@@ -52,12 +51,10 @@ class BasisResult(Result):
 
     @cached_property
     def denoised(self) -> Any:
-        """The model's value everywhere in the fluid, measured points included."""
         return self._series.wrap(_time_last(self._again("denoised")))
 
     @cached_property
     def std(self) -> Any:
-        """The standard deviation of each value's error: 0 where it was measured, NaN in solids."""
         return self._series.wrap_extra(_time_last(self._deviations))
 
     @cached_property
@@ -68,7 +65,6 @@ class BasisResult(Result):
         return np.sqrt(squares / np.maximum(gaps.sum(axis=others), 1))
 
     def summary(self) -> dict[str, Any]:
-        """The facts of the run, ready for JSON."""
         filled, measured = int(self._reports.filled.sum()), int(self._reports.measured.sum())
         points = int(self._inside.any(axis=(0, 1)).sum())
         return {
@@ -77,7 +73,7 @@ class BasisResult(Result):
             "shape": self._series.layout.outward_list(self._series.shape, 1),
             "filled": filled,
             "filled_share": filled / max(filled + measured, 1),
-            "solid": f"{points or 'no'} solid points, as in the basis"
+            "solid": f"{summaries.solid_points(points)}, as in the basis"
             + " and as given" * (self._given_solid is not None),
             "rank": self.rank,
             "converged": self.converged,
@@ -88,19 +84,13 @@ class BasisResult(Result):
 
     def __str__(self) -> str:
         facts = self.summary()
-        lines = [
-            f"Filled {facts['filled']:,} values ({facts['filled_share']:.1%}) of {'×'.join(map(str, facts['shape']))} "
-            f"({self.axes}) by a basis of {self.rank} modes",
-            facts["solid"].capitalize(),
-        ]
+        lines = [summaries.filled(facts, f"a basis of {self.rank} modes"), facts["solid"]]
         if facts["misfit"] is not None:
             lines.append(
                 f"The basis misses {facts['misfit']:.1%} of the measured fluctuations; the worst snapshot's residual "
                 f"is {facts['surprise']:.3g} times that of validation"
             )
-        return "\n".join(lines)
-
-    __repr__ = __str__
+        return summaries.paragraph(*lines)
 
     @cached_property
     def _inside(self) -> np.ndarray:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from pyrecon.api import solids
+from pyrecon.api import solids, summaries
 from pyrecon.api.intake import make_problem
 from pyrecon.api.layout import Layout
 from pyrecon.api.repair import repair
@@ -76,10 +76,10 @@ def take_coarse(
         solid = lattice.coarsen_mask(fine_solid) | (False if coarse_solid is None else coarse_solid)
         problem, _ = make_problem(inner, grid, _as_argument(solid, series.shape), seed, report)
         problem = replace(problem, solid=solid)
-        note = f"{int(fine_solid.any(axis=(0, -1)).sum()) or 'no'} solid points, as given"
+        note = f"{summaries.solid_points(int(fine_solid.any(axis=(0, -1)).sum()))}, as given"
     else:
         problem, note = make_problem(inner, grid, fine_solid, seed, report)
-        fine_solid, note = lattice.refine_mask(problem.solid), note.replace("solid points", "coarse solid points")
+        fine_solid, note = lattice.refine_mask(problem.solid), note.replace("solid point", "coarse solid point")
 
     repaired, gaps = None, problem.gaps() if problem.gap_counts.any() else None
     if gaps is not None and fill_linearly:

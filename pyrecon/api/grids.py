@@ -15,7 +15,11 @@ JITTER = 0.02  # of a step: coordinates this close to an even line were rounded 
 def make_grid(series: Series, coords: Any = None, periodic: str | Iterable[str] | None = None) -> Grid:
     letters = series.layout.inner[1:]
     lengths = dict(zip(letters, series.shape[1:], strict=True))
-    given = series.coordinates() | coordinates_by_letter(series, coords)
+    own = series.coordinates()
+    if series.has_mixed_units():
+        # Degrees cannot be compared with metres, so each axis is counted in its own steps.
+        own |= {k: at / np.median(np.abs(np.diff(at.astype(float)))) for k, at in own.items() if k != "t"}
+    given = own | coordinates_by_letter(series, coords)
     known = {letter: _increasing(given[letter], lengths[letter], letter) for letter in letters if letter in given}
     # A space axis without coordinates is taken to be as fine as the others.
     steps = [np.median(np.diff(at)) for letter, at in known.items() if letter != "t" and len(at) > 1]
@@ -26,6 +30,11 @@ def make_grid(series: Series, coords: Any = None, periodic: str | Iterable[str] 
         periodic = periodic if set(periodic) <= set("xyzt") else periodic.split(",")
     wrapping = {series.letter(name) for name in periodic or ()}
     return Grid(axes, tuple(letter in wrapping for letter in letters))
+
+
+def known_coordinates(series: Series, coords: Any) -> dict[str, Any]:
+    """By axis letter and in the user's units: `coords`, and otherwise the data's own."""
+    return series.coordinates() | coordinates_by_letter(series, coords)
 
 
 def coordinates_by_letter(series: Series, coords: Any) -> dict[str, Any]:

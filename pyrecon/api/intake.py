@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from pyrecon.api import solids
+from pyrecon.api import solids, summaries
 from pyrecon.api.series import Series
 from pyrecon.errors import InputError
 from pyrecon.kernels.masks import survey
@@ -48,5 +48,6 @@ def make_problem(
     else:
         mask = solids.infer_solid(found.point_counts == 0)
         reason = "inferred from regions that are never measured; give solid= to overrule"
+        reason = reason if mask.any() else "as no large region is missing throughout"
     points = int(mask.any(axis=(0, -1)).sum())
-    return Problem(values, mask, grid, found, seed, report), f"{points or 'no'} solid points, {reason}"
+    return Problem(values, mask, grid, found, seed, report), f"{summaries.solid_points(points)}, {reason}"

@@ -51,7 +51,7 @@ class LabelledSeries(Series):
 
     def coordinates(self) -> dict[str, np.ndarray]:
         first = self._variables[0]
-        found, units = {}, set()
+        found = {}
         for dim, letter in self._letters.items():
             if letter in "c1" or dim not in first.coords or first.sizes[dim] < 2:
                 continue
@@ -59,12 +59,12 @@ class LabelledSeries(Series):
             if at.dtype.kind in "SUT" or isinstance(at[0], str):
                 continue
             found[letter] = np.unwrap(at, period=360) if unit.startswith("degree") else at
-            if letter != "t":
-                units.add("degree" if unit.startswith("degree") else unit)
-        if len(units) > 1:
-            # Degrees cannot be compared with metres, so each axis is counted in its own steps.
-            found.update({k: at / np.median(np.abs(np.diff(at.astype(float)))) for k, at in found.items() if k != "t"})
         return found
+
+    def has_mixed_units(self) -> bool:
+        first, known = self._variables[0], set(self.coordinates()) - {"t"}
+        units = (str(first[dim].attrs.get("units", "")).lower() for dim, k in self._letters.items() if k in known)
+        return len({"degree" if unit.startswith("degree") else unit for unit in units}) > 1
 
     def letter(self, name: str) -> str:
         return super().letter(self._letters.get(name, name))

@@ -55,12 +55,6 @@ def write_model(path: str | os.PathLike[str], model: StoredModel, overwrite: boo
         file.write(_CHECKSUM.pack(checksum))
 
 
-def model_bytes(model: StoredModel) -> bytes:
-    """What `write_model` would write."""
-    content = b"".join(_pieces(model))
-    return content + _CHECKSUM.pack(zlib.crc32(content))
-
-
 def read_model(path: str | os.PathLike[str]) -> StoredModel:
     """The arrays are read-only."""
     try:

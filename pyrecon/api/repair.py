@@ -14,7 +14,7 @@ from pyrecon.api.devices import on_device
 from pyrecon.api.grids import make_grid
 from pyrecon.api.intake import make_problem
 from pyrecon.api.progress import reporting
-from pyrecon.api.result import Result
+from pyrecon.api.repaired import Repaired
 from pyrecon.api.series import Series, open_series
 from pyrecon.errors import ConvergenceWarning, InputError
 from pyrecon.methods.auto import AutoSettings
@@ -45,7 +45,7 @@ def repair(
     device: str | None = None,
     progress: bool | None = None,
     callback: Callable[[Progress], None] | None = None,
-) -> Result:
+) -> Repaired:
     """Fill the NaN and masked values of a gridded series. The input is not changed.
 
     data: an array of (space, time), (x, y, time) or (component, x, y[, z], time), or an xarray object.
@@ -86,7 +86,7 @@ def repair(
             ConvergenceWarning,
             stacklevel=2,
         )
-    return Result(series, done, settings, solid_note, device)
+    return Repaired(series, done, settings, solid_note, device)
 
 
 def given_ranks(series: Series, method: str, rank: Any) -> tuple[int, ...] | None:

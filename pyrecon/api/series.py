@@ -26,6 +26,10 @@ class Series:
         """The coordinates that came with the data, by axis letter."""
         return {}
 
+    def has_mixed_units(self) -> bool:
+        """Whether the space coordinates differ in their units."""
+        return False
+
     def letter(self, name: str) -> str:
         """The axis letter that an option's key stands for."""
         if name not in set(self.layout.letters):

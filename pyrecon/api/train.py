@@ -13,11 +13,12 @@ import numpy as np
 from pyrecon.api import checks
 from pyrecon.api.choices import TRAIN_METHODS
 from pyrecon.api.devices import on_device
+from pyrecon.api.fitted_grid import space_coordinates, variable_names
 from pyrecon.api.grids import make_grid
 from pyrecon.api.progress import reporting
 from pyrecon.api.series import is_labelled, open_series
 from pyrecon.api.trained import Domain, TrainedModel
-from pyrecon.api.training_data import coarsened_coordinates, space_coordinates, split_in_time, take_examples
+from pyrecon.api.training_data import coarsened_coordinates, split_in_time, take_examples
 from pyrecon.errors import InputError
 from pyrecon.extras import require
 from pyrecon.kernels.runtime import one_blas_thread
@@ -77,7 +78,7 @@ def train(
     schedule = Schedule(**{name: checks.whole_number(n, name) for name, n in limits.items() if n is not None})
 
     series = open_series(fine, axes, variables)
-    names = [name for name in series.names if name in getattr(fine, "data_vars", ())] if is_labelled(fine) else []
+    names = variable_names(fine, series)
     has_same = is_labelled(coarse) and names and all(name in getattr(coarse, "data_vars", ()) for name in names)
     paired = None if coarse is None else open_series(coarse, axes, names if has_same else None)
     data = take_examples(series, make_grid(series, coords, periodic), paired, factor, time_factor, centering, solid)
@@ -97,8 +98,8 @@ def train(
             learned, facts = fit_plan(plan, split.whole), {"stencils": plan.describe()}
     errors, std = score(tested, split)
 
-    fine_at = space_coordinates(series, coords, lattice.fine)
     letters = series.layout.inner[1:]
+    fine_at = {k: at[: lattice.fine[letters.index(k)]] for k, at in space_coordinates(series, coords).items()}
     domain = Domain(
         lattice=lattice.over(2, lattice.factors[-1]),
         axes=series.layout.letters,
@@ -107,9 +108,7 @@ def train(
         sources=fluid_sources(data.coarse_solid, lattice.in_steps()),
         solid=data.fine_solid,
         fine_at=fine_at,
-        coarse_at=space_coordinates(paired, None, lattice.coarse)
-        if paired
-        else coarsened_coordinates(fine_at, letters, lattice),
+        coarse_at=space_coordinates(paired, None) if paired else coarsened_coordinates(fine_at, letters, lattice),
     )
     counts = np.diff([0, split.training_end, split.validation_end, lattice.coarse[-1]]).tolist()
     snapshots = dict(zip(("training", "validation", "test"), counts, strict=True))

@@ -8,17 +8,16 @@ from typing import Any
 
 import numpy as np
 
-from pyrecon.api import checks
+from pyrecon.api import checks, summaries
 from pyrecon.api.chunked.dispatch import lazy_if_dask
 from pyrecon.api.coarse import read_solid, take_coarse
 from pyrecon.api.fine_series import fine_series
-from pyrecon.api.grids import make_grid
+from pyrecon.api.fitted_grid import FittedGrid
+from pyrecon.api.grids import JITTER, make_grid
 from pyrecon.api.layout import Layout
 from pyrecon.api.model_file import StoredModel, write_model
 from pyrecon.api.progress import reporting
 from pyrecon.api.refinement import check_room, make_bounds
-from pyrecon.api.series import Series, is_labelled, open_series
-from pyrecon.api.training_data import space_coordinates
 from pyrecon.api.upscale import fine_coordinates
 from pyrecon.api.upscaled import Outcome, Upscaled
 from pyrecon.errors import InputError
@@ -30,7 +29,7 @@ from pyrecon.upscaling.lattice import Lattice
 from pyrecon.upscaling.splines import spline
 
 _KINDS = {"auto": "upscaler", "linear": "linear_upscaler", "twin_decoder": "twin_decoder"}
-_MISPLACED = 0.25  # of the shortest step
+_CELL_SLACK = 0.1  # of a step: the centre of an uneven cell is not quite the mean of its parts' centres
 
 
 @dataclass(frozen=True)
@@ -50,33 +49,10 @@ class Domain:
     def coarse_solid(self) -> np.ndarray:
         return (self.sources != np.arange(self.sources.shape[1])).reshape(-1, *self.lattice.coarse[:-1], 1)
 
-    def open(
-        self, data: Any, axes: str | None, variables: Sequence[str] | None, coords: Any
-    ) -> tuple[Series, str | None, Any]:
-        """New coarse data, checked, with the axes and variables that it was opened by."""
-        if not is_labelled(data):
-            axes = axes or (self.axes if np.ndim(data) == len(self.axes) else None)
-        elif (
-            not variables and self.variables and all(name in getattr(data, "data_vars", ()) for name in self.variables)
-        ):
-            variables = self.variables
-        series, trained = open_series(data, axes, variables), (len(self.solid), *self.lattice.coarse[:-1])
-        if series.shape[:-1] != trained:
-            ours, theirs = (
-                f"{n[0]} component(s) on {'×'.join(map(str, n[1:]))} points" for n in (trained, series.shape[:-1])
-            )
-            raise InputError(
-                f"the model takes {ours} (as x, y, z), but the data has {theirs}; "
-                "name its axes with axes=, or train a model on this grid"
-            )
-        for letter, at in space_coordinates(series, coords, self.lattice.coarse).items():
-            known = self.coarse_at.get(letter, at)
-            if len(at) > 1 and np.abs(at - known).max() > _MISPLACED * np.abs(np.diff(known)).min():
-                raise InputError(
-                    f"the model was trained with {letter} from {known[0]:g} to {known[-1]:g}, but the data has other "
-                    f"positions, from {at[0]:g} to {at[-1]:g}; give it on the same grid, or train a model on this one"
-                )
-        return series, axes, variables
+    @property
+    def coarse_grid(self) -> FittedGrid:
+        shape, slack = (len(self.solid), *self.lattice.coarse[:-1]), _CELL_SLACK if self.lattice.cells else JITTER
+        return FittedGrid("model", self.axes, shape, self.variables, self.coarse_at, slack)
 
 
 class TrainedModel:
@@ -118,7 +94,7 @@ class TrainedModel:
     ) -> Upscaled:
         """Gaps in the coarse data are filled first. `solid` adds to the model's own."""
         domain, seed = self._domain, checks.whole_number(seed, "seed", 0)
-        series, axes, variables = domain.open(data, axes, variables, coords)
+        series, axes, variables = domain.coarse_grid.open(data, axes, variables, coords)
         make_grid(series, coords)  # refuses coordinates that are out of order
         if domain.lattice.refines_time and series.shape[-1] < 2:
             raise InputError("this model adds snapshots between the given ones; give at least two")
@@ -181,18 +157,18 @@ class TrainedModel:
 
     def __str__(self) -> str:
         facts = self.summary()
-        coarse, fine = ("×".join(map(str, facts[key])) for key in ("coarse_shape", "fine_shape"))
+        coarse, fine = (summaries.size(facts[key]) for key in ("coarse_shape", "fine_shape"))
         in_time = f", and by {facts['time_factor']} in time" * (facts["time_factor"] > 1)
         lines = [
             f"Model ({self.method}) from {coarse} to {fine} {facts['centering']}s{in_time}",
             "Snapshots: " + ", ".join(f"{count:,} for {part}" for part, count in facts["snapshots"].items()),
-            *(note[0].upper() + note[1:] for note in facts["notes"]),
+            *facts["notes"],
             f"Test error over the fluctuations: {self.test_error:.2%} (cubic splines: {self.cubic_error:.2%})",
             f"Test RRMSE: {self.test_rrmse:.2%} (cubic splines: {self.cubic_rrmse:.2%})",
         ]
         if self.test_error > self.cubic_error:
             lines.append("The model is WORSE than cubic splines; give it more snapshots, or upscale without a model")
-        return "\n".join([*lines, *_table(self.trials)])
+        return "\n".join([summaries.paragraph(*lines), *_table(self.trials)])
 
     __repr__ = __str__
 

@@ -9,7 +9,6 @@ import numpy as np
 from pyrecon.api import checks
 from pyrecon.api.choices import CENTERINGS
 from pyrecon.api.coarse import take_coarse
-from pyrecon.api.grids import coordinates_by_letter
 from pyrecon.api.intake import make_problem
 from pyrecon.api.refinement import per_space_axis, sides
 from pyrecon.api.series import Series
@@ -136,13 +135,6 @@ def split_in_time(examples: Examples, validation: Any, test: Any) -> Split:
         if np.isnan(getattr(split, name).fine).all():
             raise InputError(f"the fine series has no values in its {name} snapshots; leave out the empty snapshots")
     return split
-
-
-def space_coordinates(series: Series, coords: Any, lengths: tuple[int, ...]) -> dict[str, np.ndarray]:
-    """Those that came with the series, by letter, cut to `lengths`."""
-    given = series.coordinates() | coordinates_by_letter(series, coords)
-    pairs = zip(series.layout.inner[1:-1], lengths, strict=False)
-    return {letter: np.asarray(given[letter], float)[:length] for letter, length in pairs if letter in given}
 
 
 def coarsened_coordinates(fine: dict[str, np.ndarray], letters: str, lattice: Lattice) -> dict[str, np.ndarray]:

@@ -14,7 +14,7 @@ from pyrecon.api.chunked.dispatch import lazy_if_dask
 from pyrecon.api.coarse import Coarse, read_solid, take_coarse
 from pyrecon.api.devices import on_device
 from pyrecon.api.fine_series import fine_series, refine_coordinate
-from pyrecon.api.grids import coordinates_by_letter, make_grid
+from pyrecon.api.grids import known_coordinates, make_grid
 from pyrecon.api.progress import reporting
 from pyrecon.api.refinement import check_room, make_bounds, make_lattice
 from pyrecon.api.repair import given_ranks
@@ -115,7 +115,7 @@ def upscale(
 
 def fine_coordinates(series: Series, lattice: Lattice, coords: Any) -> dict[str, np.ndarray]:
     """By axis letter. An axis without coordinates is counted in coarse points."""
-    given = series.coordinates() | coordinates_by_letter(series, coords)
+    given = known_coordinates(series, coords)
     return {
         letter: refine_coordinate(np.asarray(given.get(letter, np.arange(lattice.coarse[axis]))), lattice, axis)
         for axis, letter in enumerate(series.layout.inner[1:])

@@ -7,8 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from pyrecon.api import summaries
 from pyrecon.api.coarse import Coarse
 from pyrecon.api.refinement import sides
+from pyrecon.api.result import Result
 from pyrecon.api.series import Series
 from pyrecon.methods.problem import Fit
 from pyrecon.upscaling.constraints import clip, conserve
@@ -29,8 +31,8 @@ class Outcome:
     exact: bool = False  # they do so already
 
 
-class Upscaled:
-    """An upscaled series. Its arrays have the input's kind and axis order; all but `data` are made on first use."""
+class Upscaled(Result):
+    """`coords` holds the fine coordinates by axis letter."""
 
     def __init__(
         self,
@@ -54,10 +56,10 @@ class Upscaled:
         self.coords = coords
         self.settings = settings
         self.method = outcome.method
-        self.rank = fit and (fine.layout.outward_list(fit.rank, 1) if isinstance(fit.rank, tuple) else fit.rank)
+        rank = fit.rank if fit else None
+        self.rank = fine.layout.outward_list(rank, 1) if isinstance(rank, tuple) else rank
         self.converged = fit is None or fit.converged
         self.history = np.array(fit.history if fit else [])
-        self.iterations = len(self.history)
 
     def _constrained(self, values: np.ndarray) -> np.ndarray:
         coarse, lattice, solid = self._coarse, self._lattice, self._coarse.fine_solid
@@ -90,12 +92,10 @@ class Upscaled:
 
     @cached_property
     def filled(self) -> Any:
-        """True where a value is new."""
         return self._fine.wrap_extra(self._filled())
 
     @cached_property
     def solid(self) -> Any:
-        """True where a value is solid."""
         return self._fine.wrap_extra(self._solid())
 
     @cached_property
@@ -119,17 +119,14 @@ class Upscaled:
 
     @cached_property
     def std(self) -> Any:
-        """The estimated error of each value: zero where it was measured, and NaN in the solid."""
         return self._fine.wrap_extra(self._std)
 
     @cached_property
     def expected_error(self) -> np.ndarray:
-        """Per component, the estimated root mean square error of the new values."""
         squares = [np.nansum(np.square(std, dtype=float)) for std in self._std]
         return np.sqrt(np.divide(squares, [max(1, int(np.count_nonzero(new))) for new in self._filled()]))
 
     def summary(self) -> dict[str, Any]:
-        """The facts of the run, ready for JSON."""
         layout = self._fine.layout
         filled = int(np.count_nonzero(self._filled()))
         return {
@@ -153,14 +150,10 @@ class Upscaled:
             f"{sides(self._fine, n)} points and {n[-1]:,} snapshot{'s' * (n[-1] > 1)}"
             for n in (lattice.coarse, lattice.fine)
         )
-        lines = [
+        return summaries.paragraph(
             f"Upscaled {coarse} to {fine} by {self.method}{f' at rank {self.rank}' if self.rank else ''}",
             self._outcome.note,
             self._coarse.solid_note,
             f"{gaps:,} gaps in the coarse data were filled first" if gaps else "",
-        ]
-        if self.iterations:
-            lines.append(f"{'converged' if self.converged else 'NOT converged'} after {self.iterations} iterations")
-        return "\n".join(line[0].upper() + line[1:] for line in lines if line)
-
-    __repr__ = __str__
+            summaries.convergence(self.converged, self.iterations),
+        )

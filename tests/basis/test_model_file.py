@@ -4,7 +4,7 @@ import zlib
 import numpy as np
 import pytest
 
-from pyrecon.api.model_file import StoredModel, model_bytes, read_model, write_model
+from pyrecon.api.model_file import StoredModel, read_model, write_model
 from pyrecon.errors import InputError
 
 ARRAYS = {
@@ -16,13 +16,17 @@ ARRAYS = {
 MODEL = StoredModel("example", ARRAYS, {"names": ["ü", "v"], "seed": 3})
 
 
+def saved_bytes(folder):
+    write_model(folder / "whole", MODEL)
+    return (folder / "whole").read_bytes()
+
+
 def test_round_trip(tmp_path):
     write_model(tmp_path / "m", MODEL)
     loaded = read_model(tmp_path / "m")
     assert (loaded.kind, loaded.settings, list(loaded.arrays)) == (MODEL.kind, MODEL.settings, list(ARRAYS))
     for name, array in ARRAYS.items():
         np.testing.assert_array_equal(loaded.arrays[name], array.astype(array.dtype.newbyteorder("<")), strict=True)
-    assert (tmp_path / "m").read_bytes() == model_bytes(MODEL)
 
 
 def test_a_file_is_replaced_only_on_request_and_never_by_half_a_model(tmp_path):
@@ -36,7 +40,7 @@ def test_a_file_is_replaced_only_on_request_and_never_by_half_a_model(tmp_path):
 
 
 def test_every_cut_and_every_changed_byte_is_refused(tmp_path):
-    content, path = model_bytes(MODEL), tmp_path / "m"
+    content, path = saved_bytes(tmp_path), tmp_path / "m"
     for at in range(len(content)):
         for broken in content[:at], content[:at] + bytes([content[at] ^ 0x10]) + content[at + 1 :]:
             path.write_bytes(broken)
@@ -49,7 +53,7 @@ def test_every_cut_and_every_changed_byte_is_refused(tmp_path):
     [(8, 2, "newer"), (12, 2**32 - 1, "damaged"), (124, 9, "damaged"), (132, 2**32 - 1, "damaged")],
 )
 def test_false_headers_with_a_true_checksum(tmp_path, offset, value, message):
-    content = bytearray(model_bytes(MODEL))
+    content = bytearray(saved_bytes(tmp_path))
     struct.pack_into("<I", content, offset, value)
     struct.pack_into("<I", content, len(content) - 4, zlib.crc32(content[:-4]))
     (tmp_path / "m").write_bytes(content)

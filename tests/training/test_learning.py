@@ -91,7 +91,7 @@ def test_labelled_data_goes_by_its_names_and_positions():
     model, coarse = pyrecon.train(fine, 4, variables=["a", "b"]), fine.isel(x=slice(0, None, 4), y=slice(0, None, 4))
     result = model.upscale(coarse[["b", "a"]].transpose("time", "y", "x")).data
     xr.testing.assert_allclose(result.transpose("x", "y", "time"), fine, atol=0.01)
-    with pytest.raises(pyrecon.InputError, match="other positions"):
+    with pytest.raises(pyrecon.InputError, match="fitted at other y"):
         model.upscale(coarse.isel(y=slice(None, None, -1)))
 
 
@@ -119,3 +119,22 @@ def test_points_that_the_factor_does_not_fit_are_cut():
 def test_bad_input_is_refused(data, options, cause):
     with pytest.raises(pyrecon.InputError, match=cause):
         pyrecon.train(data, **options)
+
+
+def test_axes_in_different_units_keep_their_coordinates():
+    coords = {
+        "lon": ("lon", np.linspace(10, 13, 25), {"units": "degrees_east"}),
+        "depth": ("depth", np.linspace(5, 85, 17), {"units": "m"}),
+    }
+    fine = xr.DataArray(WAKE[0], coords, ("lon", "depth", "time"))
+    model, coarse = pyrecon.train(fine, 4), fine.thin(lon=4, depth=4)
+    for result in model.upscale(coarse), pyrecon.upscale(coarse, 4, "cubic"):
+        xr.testing.assert_allclose(result.data.depth, fine.depth)
+        np.testing.assert_allclose(result.coords["x"], fine.lon)
+
+
+def test_a_coarse_grid_that_is_one_fine_point_off_is_refused():
+    fine = xr.DataArray(WAKE[0], {"x": np.arange(25.0)}, ("x", "y", "time"))
+    coarse = fine.thin(x=4, y=4)
+    with pytest.raises(pyrecon.InputError, match="fitted at other x"):
+        pyrecon.train(fine, 4).upscale(coarse.assign_coords(x=coarse.x + 1))

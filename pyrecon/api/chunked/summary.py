@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from pyrecon.api import summaries
 from pyrecon.api.chunked.outline import Outline
 from pyrecon.api.chunked.pieces import Piece
 
@@ -29,7 +30,7 @@ class Totals:
         known = sum(filled) and None not in errors
         solid = parts[0]["solid"]
         if self._solid_is_inferred:
-            solid = solid.partition(",")[0] + ", inferred from the whole series; give solid= to overrule"
+            solid = solid.partition(", ")[0] + ", inferred from the whole series; give solid= to overrule"
         summary = {
             "method": Counter(part["method"] for part in parts).most_common(1)[0][0],
             "axes": series.layout.letters,
@@ -50,19 +51,12 @@ class Totals:
 
     def __str__(self) -> str:
         facts = self.summary()
-        size = f"{'×'.join(map(str, facts['shape']))} ({facts['axes']})"
-        done = f"Filled {facts['filled']:,} values ({facts['filled_share']:.1%}) of"
-        lines = [
-            f"{'Upscaled to' if self._outline.upscales else done} {size} by {facts['method']}, "
-            f"in {self._chunks} chunk{'s' * (self._chunks > 1)}",
-            facts["solid"].capitalize(),
-        ]
-        if facts["expected_error"]:
-            lines.append(f"Expected RMS error: {', '.join(f'{error:.3g}' for error in facts['expected_error'])}")
-        if facts.get("outliers_replaced"):
-            lines.append(f"Replaced {facts['outliers']:,} spurious values")
-        elif facts.get("outliers"):
-            lines.append(f"Kept {facts['outliers']:,} values that look spurious; outliers=True replaces them")
-        if not facts["converged"]:
-            lines.append("NOT converged in every chunk")
-        return "\n".join(lines)
+        how = f"{facts['method']}, in {self._chunks} chunk{'s' * (self._chunks > 1)}"
+        upscaled = f"upscaled to {summaries.size(facts['shape'])} ({facts['axes']}) by {how}"
+        return summaries.paragraph(
+            upscaled if self._outline.upscales else summaries.filled(facts, how),
+            facts["solid"],
+            summaries.expected_error(facts),
+            summaries.outliers(facts),
+            "" if facts["converged"] else "NOT converged in every chunk",
+        )
