@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -43,6 +43,9 @@ class GappyLoop:
     `capacity` is the highest rank per axis that `step` will be given; an axis with full capacity is never
     truncated. `counted` marks the points whose change is summed.
     """
+
+    _sketch: Any
+    _products: Any
 
     def __init__(
         self,

@@ -21,6 +21,7 @@ _CAPACITIES = (12, 28, 60, 124, 252)  # with the spare modes, these fill whole v
 _STEPS = 25
 _LEAST_GAIN = 0.01
 _PATIENCE = 2
+_MOST_STEPS_DOWN, _CLEARLY_WORSE = 4, 1.2
 _MOST_TRIED = 24  # about, for the progress bar
 
 
@@ -57,15 +58,17 @@ def search(
         if level == last:
             break
         level = min(level + max(1 + (level > 3), level // 4), last)
-    # The steps up are coarse, and a mode too many can hold on to the start's errors for good.
-    climbed = judge.best
-    for direction in (-1, 1):
-        while 0 < (level := judge.best + direction * max(1, judge.best // 12)) <= last and judge.improves(level, 1):
-            pass
-        if judge.best != climbed:
+    # The steps up were coarse, and a mode too many can hold on to a snapshot's errors for good.
+    # Dropping below the best rank frees it, and the way back up is taken in fine steps.
+    level, step = judge.best, max(1, judge.best // 12)
+    for _ in range(min(_MOST_STEPS_DOWN, (level - 1) // step)):
+        level -= step
+        judge.improves(level, 1)
+        if judge.latest > _CLEARLY_WORSE * judge.least:
             break
-        if direction < 0:
-            judge.improves(climbed, 1)
+    while level <= judge.best and level + step <= last:
+        level += step
+        judge.improves(level, 1 - _LEAST_GAIN)
     return ranks_at(judge.best), judge.estimates
 
 
@@ -75,7 +78,7 @@ class _Judge:
     def __init__(self, trial: Trial, ranks_at: Callable[[int], Ranks], last: int, best_fill: np.ndarray | None) -> None:
         self._trial, self._ranks_at, self._last, self._best_fill = trial, ranks_at, last, best_fill
         self._interpolated = self.estimates = trial.problem.values[trial.index]
-        self.best, self._least, self._capacity, self._tried = 1, math.inf, 0, 0
+        self.best, self.least, self._capacity, self._tried = 1, math.inf, 0, 0
 
     def improves(self, level: int, factor: float) -> bool:
         trial, ranks = self._trial, self._ranks_at(level)
@@ -95,9 +98,10 @@ class _Judge:
         self._loop.write_back()
         self._tried += 1
         trial.problem.report(Progress("rank", self._tried, max(self._tried, _MOST_TRIED)))
-        better = score < factor * self._least
+        self.latest = score
+        better = score < factor * self.least
         if better:
-            self.best, self._least, self.estimates = level, score, estimates
+            self.best, self.least, self.estimates = level, score, estimates
             if self._best_fill is not None:
                 np.copyto(self._best_fill, trial.problem.values)
         return better

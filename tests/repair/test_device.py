@@ -3,7 +3,7 @@
 import jax
 import numpy as np
 import pytest
-from flows import damaged, turbulence
+from flows import damaged, low_rank, turbulence
 
 import pyrecon
 from pyrecon.decompositions.precision import full_precision
@@ -33,14 +33,14 @@ def test_the_two_forms_of_the_masked_update_agree(dtype, overwrite):
 
 @pytest.mark.parametrize(("method", "rank"), [("hosvd", 4), ("svd", None)])
 def test_the_loop_gives_the_same_with_its_data_on_a_device(method, rank, monkeypatch):
-    gappy = damaged(turbulence())
+    gappy = damaged(low_rank() + 0.01 * turbulence())
     gappy[..., 7] = np.nan
     on_host = pyrecon.repair(gappy, method, rank=rank, device="cpu")
     monkeypatch.setattr(gappy_loop, "on_accelerator", lambda: True)
     monkeypatch.delattr(gappy_loop, "MaskedUpdate")
     on_device = pyrecon.repair(gappy, method, rank=rank)
     assert on_device.rank == on_host.rank
-    np.testing.assert_allclose(on_device.data, on_host.data, atol=2e-4 if rank else 1e-2)
+    np.testing.assert_allclose(on_device.data, on_host.data, atol=2e-4)
 
 
 def test_devices_that_are_not_there_are_refused():
