@@ -14,6 +14,7 @@ lint: $(VENV)/.installed
 	$(VENV)/bin/ruff check .
 	$(VENV)/bin/ruff format --check .
 	$(VENV)/bin/mypy
+	$(VENV)/bin/lint-imports
 
 $(VENV)/.installed: pyproject.toml $(NATIVE)
 	test -x $(VENV)/bin/pip || $(PYTHON) -m venv $(VENV)

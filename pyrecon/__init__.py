@@ -7,10 +7,13 @@ __version__ = "0.1.0"
 
 # Names load on first use, so that `import pyrecon` does not wait for JAX, Numba or xarray.
 _HOMES = {
+    "Basis": "api.basis",
     "ConvergenceWarning": "errors",
+    "FileWarning": "files.problems",
     "InputError": "errors",
     "Progress": "methods.problem",
     "Result": "api.result",
+    "TrainedModel": "api.trained",
     "analyse": "api.analysis",
     "evaluate": "api.evaluate",
     "fit_basis": "api.basis",

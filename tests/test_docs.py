@@ -44,7 +44,9 @@ def test_the_reference_has_every_public_name_argument_and_member():
     results = [pyrecon.repair(flow, "linear"), pyrecon.upscale(flow, 2, "linear"), basis.repair(flow)]
     owners = [pyrecon, basis, model, pyrecon.svd(flow), pyrecon.hosvd(flow), *results]
     names = {name for owner in owners for name in dir(owner) if not name.startswith("_")}
-    functions = filter(inspect.isroutine, [*(getattr(pyrecon, n) for n in pyrecon.__all__), basis.repair, model.upscale])
+    functions = filter(
+        inspect.isroutine, [*(getattr(pyrecon, n) for n in pyrecon.__all__), basis.repair, model.upscale]
+    )
     names |= {name for function in functions for name in inspect.signature(function).parameters}
     documented = re.findall(r"\w+", " ".join(CODE.findall((ROOT / "docs/python.md").read_text())))
     assert not names - set(documented)
