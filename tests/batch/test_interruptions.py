@@ -105,7 +105,12 @@ def test_no_room_to_write(run, start, save_gappy, ending):
     save_gappy("runs/small.npy")
     save_gappy("runs/large.npy", (2, 64, 64, 200))
     line = f"{BATCH} --format {ending} --workers 1"
-    batch = start(f"pyrecon {line}", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (2**21, 2**21)))
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (2**21, limits[1]))
+    try:
+        batch = start(f"pyrecon {line}")  # inherits the limit
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     _, errors = batch.communicate()
     assert batch.returncode == 1 and "large.npy failed" in errors and "cannot be written" in errors
     assert sorted(path.name for path in Path("out").iterdir()) == [".pyrecon", f"small.{ending}"]
