@@ -2,6 +2,7 @@
 
 import importlib
 import json
+import re
 import sys
 import time
 from collections.abc import Callable
@@ -49,6 +50,17 @@ def best_time(run: Callable[[], Any], repeats: int = 3) -> float:
         run()
         times.append(time.perf_counter() - start)
     return min(times)
+
+
+def memory(field: str) -> int:
+    """Bytes of this process: "VmRSS" now, or "VmHWM" at its peak. Linux only."""
+    return 1024 * int(re.findall(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[0])
+
+
+def reset_peak_memory() -> int:
+    """Returns the bytes in use."""
+    Path("/proc/self/clear_refs").write_text("5")
+    return memory("VmRSS")
 
 
 def load_cases(folder: str) -> tuple[Any, dict[str, Any]]:

@@ -1,19 +1,11 @@
 """Milliseconds per snapshot of linear filling with 40% gaps, beside SciPy's LinearNDInterpolator."""
 
 import numpy as np
-from scipy.interpolate import LinearNDInterpolator
 
 import pyrecon
-from benchmarks import common
+from benchmarks import common, peers
 
-SHAPES = [(2, 56, 62, 2000), (2, 301, 111, 400), (1, 257, 131, 101), (3, 100, 40, 64, 32), (1, 37, 41, 43, 53)]
-
-
-def scipy_fill(snapshot: np.ndarray, axes: list[np.ndarray]) -> np.ndarray:
-    """One triangulation serves all components."""
-    points = np.stack(np.meshgrid(*axes, indexing="ij"), axis=-1)
-    gaps = np.isnan(snapshot[0])
-    return LinearNDInterpolator(points[~gaps], snapshot[:, ~gaps].T)(points[gaps])
+SHAPES = [(2, 56, 62, 2000), (2, 301, 111, 400), (1, 257, 131, 101), (3, 50, 20, 32, 64), (1, 23, 29, 31, 53)]
 
 
 def measure(shape: tuple[int, ...], stretched: bool) -> None:
@@ -22,7 +14,7 @@ def measure(shape: tuple[int, ...], stretched: bool) -> None:
     if stretched:
         axes[1] = np.sinh(3 * axes[1] / shape[2]) * shape[2] / 10
     ours = common.best_time(lambda: pyrecon.repair(gappy, "linear", coords=[*axes, None])) / shape[-1]
-    peer = common.best_time(lambda: scipy_fill(gappy[..., 0], axes), repeats=3 if len(axes) == 2 else 1)
+    peer = common.best_time(lambda: peers.scipy_snapshot(gappy[..., 0], axes), repeats=3 if len(axes) == 2 else 1)
     common.print_row(shape, "stretched" if stretched else "even", 1e3 * ours, 1e3 * peer, peer / ours)
 
 

@@ -11,8 +11,8 @@ from pyrecon.kernels.masks import survey
 from pyrecon.kernels.stencil import MAX_COMPONENTS
 from pyrecon.methods.problem import Grid, Problem
 
-BLOCK_VALUES = (3 << 20, 24 << 20)  # least and most
-_SHARE = 12  # a method holds about this many arrays of a block's size
+BLOCK_VALUES = (3 << 20, 2 << 20, 16 << 20)  # a series that stays whole; the least and the most of one that is cut
+_SHARE = 20  # the methods hold up to 30 arrays of a block's size
 _SPACE_OVERLAP, _TIME_OVERLAP = 8, 12
 _LONGEST_SKIP = 8  # snapshots further apart say little about each other
 
@@ -85,8 +85,8 @@ class Block:
 def block_values(series_values: int, dims: int) -> int:
     """The most that a block of such a series holds."""
     # Overlaps take up more of a block in 3-D.
-    least = BLOCK_VALUES[0] * (3 if dims > 2 else 1)
-    return int(np.clip(series_values // _SHARE, least, BLOCK_VALUES[1]))
+    whole, least, most = np.multiply(BLOCK_VALUES, (3, 3, 1) if dims > 2 else 1)
+    return int(whole if series_values <= whole else np.clip(series_values // _SHARE, least, most))
 
 
 def plan_blocks(problem: Problem) -> list[Block]:

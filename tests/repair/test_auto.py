@@ -99,7 +99,7 @@ def test_a_periodic_axis_helps_at_its_seam(method):
 def test_blocks_leave_no_seams(method, monkeypatch):
     truth = turbulence((2, 40, 20, 120))
     whole = pyrecon.repair(damaged(truth), method)
-    monkeypatch.setattr(blocks, "BLOCK_VALUES", (80_000, 80_000))
+    monkeypatch.setattr(blocks, "BLOCK_VALUES", (80_000,) * 3)
     stages = []
     split = pyrecon.repair(damaged(truth), method, callback=stages.append)
     assert stages[-1].total >= 4
@@ -110,7 +110,7 @@ def test_blocks_leave_no_seams(method, monkeypatch):
 
 
 def test_a_long_outage_is_bridged(monkeypatch):
-    monkeypatch.setattr(blocks, "BLOCK_VALUES", (40_000, 40_000))
+    monkeypatch.setattr(blocks, "BLOCK_VALUES", (40_000,) * 3)
     gappy = turbulence((2, 24, 20, 200))
     gappy[..., 30:170] = np.nan
     result = pyrecon.repair(gappy)
