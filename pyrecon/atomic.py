@@ -21,7 +21,7 @@ def check_target(path: str | os.PathLike[str], overwrite: bool = False, *, folde
     if target.exists() and not (target.is_dir() if folder else target.is_file()):
         raise InputError(f"{path}: it exists and is not a {'folder' if folder else 'file'}; choose another name")
     if os.path.lexists(target) and not overwrite:
-        raise InputError(f"{path}: it exists already; choose another name, or replace it with --overwrite")
+        raise InputError(f"{path}: it exists already; choose another name, or give --overwrite (overwrite=True)")
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """How much memory a run may take."""
 
 import re
+from functools import cache
 from pathlib import Path
 
 import psutil
@@ -23,11 +24,16 @@ def in_units(size: float) -> str:
     return f"{size / 1e9:,.1f} GB" if size >= 1e9 else f"{size / 1e6:.3g} MB"
 
 
+def free_memory() -> int:
+    """What is free, within the limit of a container or a scheduler's job."""
+    return min([psutil.virtual_memory().available, *_group_limits()])
+
+
 def usable_memory() -> int:
-    """Most of what is free, within the limit of a container or a scheduler's job."""
-    return int(_USABLE_SHARE * min([psutil.virtual_memory().available, *_group_limits()]))
+    return int(_USABLE_SHARE * free_memory())
 
 
+@cache
 def _group_limits() -> list[int]:
     """Those of this process's Linux control group, and of the groups above it."""
     membership = Path("/proc/self/cgroup")

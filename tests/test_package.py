@@ -1,6 +1,8 @@
-"""The distribution: its version and its extras."""
+"""The distribution: its version, its extras, and a home that cannot be written."""
 
+import os
 import re
+import subprocess
 import sys
 import tomllib
 from pathlib import Path
@@ -31,3 +33,12 @@ def test_zarr_names_its_missing_extra(monkeypatch, tmp_path):
     with pytest.raises(pyrecon.InputError, match="pip install zarr"):
         pyrecon.write(tmp_path / "out.zarr", np.ones((3, 3, 3)))
     assert not any(tmp_path.iterdir())
+
+
+def test_a_command_is_silent_without_a_place_for_its_cache(tmp_path):
+    (tmp_path / "home").touch()  # nothing can be made below a file, not even by root
+    np.save(tmp_path / "in.npy", np.where(np.eye(6)[..., None], np.nan, np.arange(8.0)))
+    environment = {name: value for name, value in os.environ.items() if not name.startswith(("JAX_COMP", "XDG_"))}
+    command = [sys.executable, "-m", "pyrecon", "repair", "in.npy", "--method", "svd", "--rank", "1", "-o", "out.npy"]
+    done = subprocess.run(command, cwd=tmp_path, env=environment | {"HOME": tmp_path / "home"}, capture_output=True)
+    assert (done.returncode, done.stderr) == (0, b"")

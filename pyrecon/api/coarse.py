@@ -74,7 +74,7 @@ def take_coarse(
     inner.names = series.names
     if isinstance(fine_solid, np.ndarray):
         solid = lattice.coarsen_mask(fine_solid) | (False if coarse_solid is None else coarse_solid)
-        problem, _ = make_problem(inner, grid, _as_argument(solid, series.shape), seed, report)
+        problem, _ = make_problem(inner, grid, solids.as_argument(solid, series.shape), seed, report)
         problem = replace(problem, solid=solid)
         note = f"{summaries.solid_points(int(fine_solid.any(axis=(0, -1)).sum()))}, as given"
     else:
@@ -91,7 +91,7 @@ def take_coarse(
             axes=letters,
             coords=grid.axes,
             periodic=[letter for letter, wraps in zip(letters[1:], grid.periodic, strict=True) if wraps],
-            solid=_as_argument(problem.solid, series.shape),
+            solid=solids.as_argument(problem.solid, series.shape),
             seed=seed,
             progress=False,
             callback=report,
@@ -101,8 +101,3 @@ def take_coarse(
     return Coarse(
         series, grid, problem.values, problem.solid, fine_solid, note, gaps, lambda: repaired.std if repaired else None
     )
-
-
-def _as_argument(solid: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
-    """In a shape that can be read in one way only."""
-    return solid[0, ..., 0] if solid.shape[-1] == 1 and (solid == solid[0]).all() else np.broadcast_to(solid, shape)

@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 import psutil
 
-from pyrecon.api import checks
+from pyrecon.api import checks, summaries
 from pyrecon.api.choices import CENTERINGS
 from pyrecon.api.series import Series
 from pyrecon.errors import InputError
+from pyrecon.memory import free_memory
 from pyrecon.methods.problem import Grid
 from pyrecon.upscaling.lattice import Lattice
 
@@ -64,6 +65,11 @@ def sides(series: Series, lengths: tuple[int, ...]) -> str:
     return "×".join(str(by_letter[letter]) for letter in series.layout.letters if letter in by_letter) or "1"
 
 
+def fine_size(series: Series, lattice: Lattice) -> str:
+    """The result's shape, in the user's order."""
+    return summaries.size(series.layout.outward_list((series.shape[0], *lattice.fine), 1))
+
+
 def make_bounds(series: Series, bounds: Any) -> np.ndarray:
     """(component, 2), from one (low, high) for all components or one for each."""
     advice = "bounds must be (low, high), with None for no limit, or one such pair per component"
@@ -80,11 +86,11 @@ def make_bounds(series: Series, bounds: Any) -> np.ndarray:
 def check_room(series: Series, lattice: Lattice, copies: float, folder: str | os.PathLike[str] | None = None) -> None:
     """Refuse a result that cannot be made in memory, where `copies` of it are needed, or stored in `folder`."""
     size = series.shape[0] * math.prod(lattice.fine) * series.dtype.itemsize
-    rooms = [("memory", copies * size, psutil.virtual_memory().available)]
+    rooms = [("memory", copies * size, free_memory())]
     rooms += [("disk space", size, psutil.disk_usage(os.fspath(folder)).free)] if folder is not None else []
     for kind, needed, free in rooms:
         if needed > free:
-            shape = "×".join(map(str, series.layout.outward_list((series.shape[0], *lattice.fine), 1)))
+            shape = fine_size(series, lattice)
             raise InputError(
                 f"the result would be {shape} values, {size / 1e9:,.1f} GB, and needs {needed / 1e9:,.1f} GB of {kind} "
                 f"where {free / 1e9:,.1f} GB is free; lower the factor, or take fewer snapshots at a time"

@@ -1,6 +1,5 @@
 """`pyrecon.repair`."""
 
-import warnings
 from collections.abc import Callable, Iterable, Sequence
 from numbers import Real
 from typing import Any
@@ -8,17 +7,17 @@ from typing import Any
 import numpy as np
 
 from pyrecon.api import checks, solids
-from pyrecon.api.choices import CRITERIA, REPAIR_METHODS, STARTS
+from pyrecon.api.choices import REPAIR_METHODS, STARTS
 from pyrecon.api.chunked.dispatch import lazy_if_dask
 from pyrecon.api.devices import on_device
 from pyrecon.api.grids import make_grid
 from pyrecon.api.intake import make_problem
+from pyrecon.api.loop_options import given_ranks, loop_settings, warn_unless_converged
 from pyrecon.api.progress import reporting
 from pyrecon.api.repaired import Repaired
 from pyrecon.api.series import Series, open_series
-from pyrecon.errors import ConvergenceWarning, InputError
+from pyrecon.errors import InputError
 from pyrecon.methods.auto import AutoSettings
-from pyrecon.methods.loop_settings import LoopSettings, hosvd_ranks, svd_ranks
 from pyrecon.methods.problem import Problem, Progress
 from pyrecon.methods.repairing import run_method
 
@@ -63,13 +62,7 @@ def repair(
     method = checks.one_of(method, REPAIR_METHODS, "method")
     series = open_series(data, axes, variables)
     grid = make_grid(series, coords, periodic)
-    loop = LoopSettings(
-        checks.one_of(init, STARTS, "init"),
-        checks.one_of(criterion, CRITERIA, "criterion"),
-        None if tol is None else checks.tolerance(tol),
-        checks.whole_number(max_iter, "max_iter"),
-        bool(accelerate),
-    )
+    loop = loop_settings(STARTS, init, criterion, tol, max_iter, accelerate)
     ranks = given_ranks(series, method, rank)
     settings = {"method": method, "outliers": bool(outliers), "seed": checks.whole_number(seed, "seed", 0)}
     with on_device(device), reporting(progress, callback) as report:
@@ -79,25 +72,8 @@ def repair(
         )
     if method in ("svd", "hosvd"):
         settings |= {name: getattr(loop, name) for name in ("init", "criterion", "tol", "max_iter", "accelerate")}
-    if not done.fit.converged:
-        warnings.warn(
-            f"{method} did not converge in {max_iter} iterations (last change {done.fit.history[-1]:.2g}); "
-            "raise max_iter or tol, or lower the rank",
-            ConvergenceWarning,
-            stacklevel=2,
-        )
+    warn_unless_converged(done.fit, loop)
     return Repaired(series, done, settings, solid_note, device)
-
-
-def given_ranks(series: Series, method: str, rank: Any) -> tuple[int, ...] | None:
-    if rank is None:
-        return None
-    if method == "svd":
-        return svd_ranks(series.shape, checks.whole_number(rank, "the rank of svd"))
-    if method != "hosvd":
-        raise InputError(f"method '{method}' takes no rank; leave it out, or choose method 'svd' or 'hosvd'")
-    ranks = [checks.whole_number(entry, "rank") for entry in checks.per_axis(rank, len(series.layout.letters), "rank")]
-    return hosvd_ranks(series.shape, series.layout.inward_list(ranks, 1))
 
 
 def _holdout(series: Series, problem: Problem, holdout: Any) -> np.ndarray | float | None:

@@ -35,6 +35,13 @@ def given_mask(series: Series, mask: Any, name: str = "solid") -> np.ndarray:
     return np.ascontiguousarray(np.broadcast_to(inward, (len(inward), *series.shape[1:-1], inward.shape[-1])))
 
 
+def as_argument(mask: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    """A (component or 1, *space, time or 1) mask as `solid=` for data of `shape`, to be read in one way only."""
+    if mask.shape[-1] == 1 and (mask == mask[0]).all():
+        return mask[0, ..., 0]
+    return mask[..., 0] if mask.shape[-1] == 1 and shape[:-1] != shape[1:] else np.broadcast_to(mask, shape)
+
+
 def possible_orders(letters: str) -> list[str]:
     dropped = ("ct1", "c1", "t1", "1", "ct", "c", "t", "")
     return list(dict.fromkeys("".join(letter for letter in letters if letter not in drop) for drop in dropped))

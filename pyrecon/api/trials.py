@@ -9,14 +9,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-import pyrecon
-from pyrecon.api import checks
+from pyrecon.api import checks, solids
 from pyrecon.api.analysis import relative
 from pyrecon.api.damage import make_gaps
 from pyrecon.api.grids import make_grid
 from pyrecon.api.intake import make_problem
 from pyrecon.api.progress import reporting
+from pyrecon.api.repair import repair
 from pyrecon.api.series import open_series
+from pyrecon.api.train import train
+from pyrecon.api.upscale import upscale
 from pyrecon.errors import ConvergenceWarning, InputError
 from pyrecon.kernels.error_sums import error_sums
 from pyrecon.methods.problem import Progress
@@ -78,7 +80,7 @@ class Bench:
         lost = make_gaps(trial.damage, trial.share or 0, np.isfinite(self._truth).any(axis=0), self._seed)
         gappy = np.where(lost, np.nan, self._truth)
         options = self._options(trial, [slice(None)] * lost.ndim) | self._solid_option(self._solid)
-        return _score(lambda: pyrecon.repair(gappy, **options), self._truth, np.broadcast_to(lost, gappy.shape))
+        return _score(lambda: repair(gappy, **options), self._truth, np.broadcast_to(lost, gappy.shape))
 
     def _upscale(self, trial: Trial) -> dict[str, Any]:
         factor = trial.factor or ()
@@ -94,8 +96,8 @@ class Bench:
 
         def reconstruct() -> Any:
             if not trial.is_trained:
-                return pyrecon.upscale(coarse, factor, **self._options(trial, [*lattice, slice(None)]), **solid)
-            model = pyrecon.train(truth, factor, **self._options(trial, [*crop, slice(None)]), **solid)
+                return upscale(coarse, factor, **self._options(trial, [*lattice, slice(None)]), **solid)
+            model = train(truth, factor, **self._options(trial, [*crop, slice(None)]), **solid)
             return model.upscale(coarse[..., -model.summary()["snapshots"]["test"] :], progress=False)
 
         return _score(reconstruct, truth, np.broadcast_to(new[..., None], truth.shape))
@@ -117,13 +119,8 @@ class Bench:
 
     def _solid_option(self, mask: np.ndarray) -> dict[str, Any]:
         """Solids are those of the complete series, so that no damage is mistaken for a body."""
-        if not mask.any():
-            return {"solid": False}
-        if (mask == mask[:1, ..., :1]).all():
-            return {"solid": mask[0, ..., 0]}
-        if mask.shape[-1] == 1:
-            return {"solid": mask[..., 0]}
-        return {"solid": np.broadcast_to(mask, (len(self._truth), *mask.shape[1:]))}
+        shape = (len(self._truth), *mask.shape[1:-1], self.snapshots)
+        return {"solid": solids.as_argument(mask, shape) if mask.any() else False}
 
 
 def _score(reconstruct: Callable[[], Any], truth: np.ndarray, removed: np.ndarray) -> dict[str, Any]:

@@ -1,7 +1,6 @@
 """`pyrecon.upscale`."""
 
 import os
-import warnings
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import Any
@@ -9,18 +8,18 @@ from typing import Any
 import numpy as np
 
 from pyrecon.api import checks
-from pyrecon.api.choices import CRITERIA, UPSCALE_METHODS, UPSCALE_STARTS
+from pyrecon.api.choices import UPSCALE_METHODS, UPSCALE_STARTS
 from pyrecon.api.chunked.dispatch import lazy_if_dask
 from pyrecon.api.coarse import Coarse, read_solid, take_coarse
 from pyrecon.api.devices import on_device
 from pyrecon.api.fine_series import fine_series, refine_coordinate
 from pyrecon.api.grids import known_coordinates, make_grid
+from pyrecon.api.loop_options import given_ranks, loop_settings, warn_unless_converged
 from pyrecon.api.progress import reporting
 from pyrecon.api.refinement import check_room, make_bounds, make_lattice
-from pyrecon.api.repair import given_ranks
 from pyrecon.api.series import Series, open_series
 from pyrecon.api.upscaled import Outcome, Upscaled
-from pyrecon.errors import ConvergenceWarning, InputError
+from pyrecon.errors import InputError
 from pyrecon.kernels.runtime import one_blas_thread
 from pyrecon.methods.loop_settings import LoopSettings
 from pyrecon.methods.problem import Progress
@@ -68,12 +67,7 @@ def upscale(
     The other arguments are those of `repair`.
     """
     method = checks.one_of(method, UPSCALE_METHODS, "method")
-    loop = LoopSettings(
-        checks.one_of(init, UPSCALE_STARTS, "init"),
-        checks.one_of(criterion, CRITERIA, "criterion"),
-        None if tol is None else checks.tolerance(tol),
-        checks.whole_number(max_iter, "max_iter"),
-    )
+    loop = loop_settings(UPSCALE_STARTS, init, criterion, tol, max_iter)
     seed, low_rank = checks.whole_number(seed, "seed", 0), method in ("svd", "hosvd")
     series = open_series(data, axes, variables)
     grid = make_grid(series, coords, periodic)
@@ -99,13 +93,7 @@ def upscale(
             outcome = _by_low_rank(coarse, lattice, method, ranks, loop, seed, report)
         else:
             outcome = _by_kriging(coarse, lattice, report)
-    if outcome.fit and not outcome.fit.converged:
-        warnings.warn(
-            f"{method} did not converge in {max_iter} iterations (last change {outcome.fit.history[-1]:.2g}); "
-            "raise max_iter or tol, or lower the rank",
-            ConvergenceWarning,
-            stacklevel=2,
-        )
+    warn_unless_converged(outcome.fit, loop)
     settings = {"method": method, "factor": factor, "shape": shape, "time_factor": time_factor, "centering": centering}
     settings |= {"bounds": bounds, "seed": seed}
     if low_rank:

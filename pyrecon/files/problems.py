@@ -4,9 +4,8 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-import psutil
-
 from pyrecon.errors import InputError
+from pyrecon.memory import free_memory
 
 COPY_AGAIN = "copy or export the file again"
 PICKLE = "it holds pickled Python objects, which are never loaded; save plain numeric arrays with numpy.save"
@@ -48,12 +47,12 @@ def require_held(claimed: int, held: int) -> None:
 
 def require_plausible(claimed: int, size: int) -> None:
     """Compressed and unwritten chunks may expand without bound, so only a claim beyond memory is held against them."""
-    if claimed > psutil.virtual_memory().available:
+    if claimed > free_memory():
         require_held(claimed, size * MOST_COMPRESSION)
 
 
 def require_memory(needed: int) -> None:
-    available = psutil.virtual_memory().available
+    available = free_memory()
     if needed > available:
         raise InputError(
             f"reading needs {needed / 1e9:,.1f} GB and {available / 1e9:,.1f} GB of memory are free; "

@@ -47,9 +47,7 @@ def check_output(path: str | os.PathLike[str], overwrite: bool = False) -> None:
     target = Path(path).expanduser()
     suffix = target.suffix.lower()
     if suffix not in WRITTEN_ENDINGS:
-        raise InputError(
-            f"{path}: the ending '{suffix}' names no format that is written; use {' '.join(WRITTEN_ENDINGS)}"
-        )
+        raise InputError(f"{path}: the ending must name the output's format; use one of {' '.join(WRITTEN_ENDINGS)}")
     check_target(target, overwrite, folder=suffix == ".zarr")
     # --overwrite replaces earlier output, never a folder of something else.
     if suffix == ".zarr":

@@ -6,7 +6,6 @@ from typing import Any
 
 import jax
 import numpy as np
-import psutil
 
 from pyrecon.errors import InputError
 from pyrecon.learning import twin_network as network
@@ -15,6 +14,7 @@ from pyrecon.learning.search import Journal, search
 from pyrecon.learning.twin_factors import Factoring, Factors, as_matrices, matrix_view
 from pyrecon.learning.twin_settings import ACTIVATIONS, Schedule, Setting
 from pyrecon.learning.twin_trial import Course, Trial
+from pyrecon.memory import free_memory
 from pyrecon.methods.problem import Progress
 from pyrecon.upscaling.lattice import Lattice
 from pyrecon.upscaling.splines import spline
@@ -87,7 +87,7 @@ def train_twin(
     course = Course(training, validation, schedule, depth, activations, seed)
     del stretches
     largest = max(course.architecture(setting).weight_count for setting in settings)
-    if (needed := largest * _BYTES_PER_WEIGHT * (3 + len(settings) // 3)) > psutil.virtual_memory().available:
+    if (needed := largest * _BYTES_PER_WEIGHT * (3 + len(settings) // 3)) > free_memory():
         raise InputError(
             f"networks of {largest:,} weights need {needed / 1e9:,.1f} GB, more than the free memory; "
             "lower the width, search fewer settings, or use method 'auto'"

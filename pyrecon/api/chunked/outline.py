@@ -13,7 +13,7 @@ from pyrecon.api.chunked.windows import SHORTEST
 from pyrecon.api.fine_series import fine_series
 from pyrecon.api.grids import make_grid
 from pyrecon.api.names import choose_variables
-from pyrecon.api.refinement import make_lattice
+from pyrecon.api.refinement import fine_size, make_lattice
 from pyrecon.api.series import open_series
 from pyrecon.errors import InputError
 from pyrecon.kernels.runtime import thread_count
@@ -102,7 +102,7 @@ class Outline:
 
     def longest_window(self, memory: int, members: int = 0) -> int:
         if memory < (least := self.memory_needed(members, min(self.snapshots, SHORTEST))):
-            shape = "×".join(map(str, self.series.layout.outward_list((self.series.shape[0], *self.lattice.fine), 1)))
+            shape = fine_size(self.series, self.lattice)
             raise InputError(
                 f"the result would be {shape} values and needs {in_units(least)} of memory even chunk by chunk, where "
                 f"{in_units(memory)} may be used; allow more memory, or take a smaller grid or fewer variables"
