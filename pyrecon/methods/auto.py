@@ -17,11 +17,13 @@ from pyrecon.methods.interpolation import interpolate
 from pyrecon.methods.local_kriging import LocalKriging
 from pyrecon.methods.outliers import Outliers, Suspects, hide_suspects
 from pyrecon.methods.problem import Fit, Problem, Progress
+from pyrecon.methods.sharpening import error_steepness, sharpen
 from pyrecon.methods.trial import Trial
 from pyrecon.methods.uncertainty import Uncertainty
 
 _LEAST_MEASURED = 200  # vectors in a block. With fewer there is nothing to learn from.
 _LEAST_GAINS = (0.015, 0.05)  # in RMS error, to be worth a second method's time: in one block, and in many
+_SCATTERED = 0.1  # the most deep gaps under which sharpening is worth its error
 _RETRY = 12  # blocks, after which a second opinion that was of no use is asked again
 
 
@@ -107,7 +109,8 @@ class _Run:
 
         _, std = errors.predict(roughness, trial.missing, holdout.Whole(trial.missing), suspects.places())
         before = problem.values.copy()
-        spurious = suspects.acquit(trial.reveal(problem.values), std, self._settings.replace_outliers)
+        steepness = error_steepness(np.nan_to_num(trial.reveal(problem.values) - before, copy=False))
+        spurious = suspects.acquit(problem.values, std, self._settings.replace_outliers)
         missing = trial.real_missing
         missing[:, *suspects.index] = np.isnan(suspects.values)
         missing[:, *spurious.index] = True
@@ -126,5 +129,7 @@ class _Run:
                 self.ranks += filter(None, [opinion.rank])
             else:
                 self._useless.add(opinion.name)
-        self.uncertainty.add(block, errors, filled, missing, gaps & missing)
+        squared_errors = self.uncertainty.add(block, errors, filled, missing, gaps & missing)
+        if self._settings.method == "auto" and trial.deep_share < _SCATTERED:
+            sharpen(filled, missing & ~problem.solid, squared_errors, steepness)
         return filled, spurious

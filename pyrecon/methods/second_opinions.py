@@ -11,7 +11,7 @@ from pyrecon.kernels.masks import survey
 from pyrecon.methods import holdout
 from pyrecon.methods.interpolation import interpolate
 from pyrecon.methods.loop_settings import LoopSettings, svd_ranks
-from pyrecon.methods.problem import Problem
+from pyrecon.methods.problem import Grid, Problem
 from pyrecon.methods.trial import Trial
 from pyrecon.methods.undetermined import Undetermined
 
@@ -52,15 +52,10 @@ def low_rank(trial: Trial) -> Opinion | None:
     """Gappy SVD, unless the spectrum or the kind of gaps shows that it cannot compete."""
     if trial.weights[trial.kinds == holdout.SCATTERED].sum() < 0.1 or trial.missing.shape[-1] < 4:
         return None
-    column = (-1, *[1] * (trial.missing.ndim - 1))
-    levels, units = (part.astype(trial.problem.values.dtype) for part in (trial.problem.survey.levels(), trial.units))
-
-    def standardised(values: np.ndarray) -> np.ndarray:
-        return np.nan_to_num((values - levels.reshape(column)) / units.reshape(column), copy=False)
-
-    values = standardised(trial.problem.values)
+    matrix = _Matrix(trial)
+    hidden = matrix.problem(trial.problem.values, trial.missing)
     error = trial.score(trial.problem.values[trial.index])
-    forecast = _forecast(values, 1 - np.count_nonzero(trial.missing) / values.size)
+    forecast = _forecast(hidden.values, hidden.survey.measured_count / hidden.values.size)
     if not forecast.min() < _HOPE * error:
         return None
 
@@ -69,22 +64,21 @@ def low_rank(trial: Trial) -> Opinion | None:
 
     # Lower ranks would only spoil the good start.
     first = 1 + int(np.argmax(forecast < 1.25 * max(error, forecast.min())))
-    scaled = trial.rescaled(_as_problem(trial.problem, values, trial.missing), levels)
-    best_fill = values.copy()
-    ranks, estimates = search(scaled, partial(svd_ranks, values.shape), first, _MOST_MODES, best_fill)
+    scaled, best_fill = trial.rescaled(hidden, matrix.index(trial.index), matrix.levels), hidden.values.copy()
+    ranks, estimates = search(scaled, partial(svd_ranks, hidden.values.shape), first, _MOST_MODES, best_fill)
+    settings = LoopSettings(tol=_FINAL_CHANGE * scaled.score(estimates), max_iter=_FINAL_STEPS, grow=False)
 
     def finish(problem: Problem, missing: np.ndarray) -> np.ndarray:
-        values = standardised(problem.values)
-        revealed = _as_problem(problem, values, missing)
+        revealed = matrix.problem(problem.values, missing)
         undetermined = Undetermined(revealed, ranks)
         undetermined.remember()
-        np.copyto(values, best_fill, where=missing)
-        undetermined.restore(values)
-        repair_low_rank(revealed, "svd", ranks, LoopSettings(tol=tolerance, max_iter=_FINAL_STEPS, grow=False))
-        return values * units.reshape(column) + levels.reshape(column)
+        np.copyto(revealed.values, best_fill, where=revealed.survey.missing())
+        undetermined.restore(revealed.values)
+        repair_low_rank(revealed, "svd", ranks, settings)
+        return matrix.block(revealed.values)
 
-    tolerance = _FINAL_CHANGE * scaled.score(estimates)
-    return Opinion("svd", estimates * units[trial.index[0]] + levels[trial.index[0]], finish, ranks[-1])
+    components = trial.index[0]
+    return Opinion("svd", estimates * trial.units[components] + matrix.levels[components], finish, ranks[-1])
 
 
 def _forecast(values: np.ndarray, measured: float) -> np.ndarray:
@@ -95,5 +89,33 @@ def _forecast(values: np.ndarray, measured: float) -> np.ndarray:
     return np.sqrt(left / np.maximum((1 - ranks / len(shares)) * (1 - ranks / len(shares) / measured), 0.01))
 
 
-def _as_problem(problem: Problem, values: np.ndarray, missing: np.ndarray) -> Problem:
-    return replace(problem, values=values, survey=survey(np.where(missing, np.nan, values)))
+class _Matrix:
+    """A block as a standardised (1, row, column) array. It stands upright, since the loop's cost grows with its width."""
+
+    def __init__(self, trial: Trial) -> None:
+        self._like = trial.problem
+        values = trial.problem.values
+        self._shape, self._turned = values.shape, values.shape[-1] ** 2 > values.size
+        self.levels = trial.problem.survey.levels().astype(values.dtype)
+        column = (-1, *[1] * (values.ndim - 1))
+        self._shift, self._scale = self.levels.reshape(column), trial.units.astype(values.dtype).reshape(column)
+
+    def problem(self, values: np.ndarray, missing: np.ndarray) -> Problem:
+        standard = np.nan_to_num((values - self._shift) / self._scale, copy=False)
+        matrix, free = (self._upright(array) for array in (standard, missing))
+        grid = Grid(tuple(np.arange(length, dtype=float) for length in matrix.shape[1:]), (False, False))
+        no_solid = np.zeros((1, 1, 1), bool)
+        return replace(
+            self._like, values=matrix, solid=no_solid, grid=grid, survey=survey(np.where(free, np.nan, matrix))
+        )
+
+    def index(self, index: tuple[np.ndarray, ...]) -> tuple[np.ndarray, ...]:
+        place = (np.ravel_multi_index(index[:-1], self._shape[:-1]), index[-1])
+        return (np.zeros_like(index[0]), *(place[::-1] if self._turned else place))
+
+    def block(self, matrix: np.ndarray) -> np.ndarray:
+        return (matrix[0].T if self._turned else matrix).reshape(self._shape) * self._scale + self._shift
+
+    def _upright(self, block: np.ndarray) -> np.ndarray:
+        matrix = block.reshape(-1, self._shape[-1])
+        return np.ascontiguousarray(matrix.T if self._turned else matrix)[None]

@@ -56,10 +56,10 @@ class Trial:
         """The RMS error to expect at the real gaps."""
         return float(np.sqrt(self.weights @ self.errors(estimates) ** 2))
 
-    def rescaled(self, problem: Problem, levels: np.ndarray) -> "Trial":
-        """This trial for a problem that holds (values - levels) / units."""
+    def rescaled(self, problem: Problem, index: tuple[np.ndarray, ...], levels: np.ndarray) -> "Trial":
+        """This trial for a problem that holds (values - levels) / units, with the hidden values at `index`."""
         other = copy.copy(self)
-        other.problem, other.units = problem, np.ones_like(self.units)
+        other.problem, other.index, other.units = problem, index, np.ones(1)
         other.truth = (self.truth - levels[self.index[0]]) / self.units[self.index[0]]
         return other
 

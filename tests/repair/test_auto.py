@@ -174,3 +174,20 @@ def test_clean_data_and_lasting_features_are_no_outliers():
     truth = turbulence()
     truth[:, 12, 10] += 8
     assert not pyrecon.repair(damaged(truth), outliers=True).outliers.any()
+
+
+def test_gradients_lose_half_as_much_as_under_linear_filling():
+    truth = turbulence() + 0.1 * np.random.default_rng(2).standard_normal(SHAPE, np.float32)
+
+    def steepness(series):
+        return sum(np.mean(np.diff(series - series.mean(axis=-1, keepdims=True), axis=axis) ** 2) for axis in (1, 2))
+
+    auto, linear = (
+        steepness(pyrecon.repair(damaged(truth), name).data) / steepness(truth) for name in ("auto", "linear")
+    )
+    assert abs(auto - 1) < (1 - linear) / 2
+
+
+def test_low_rank_serves_a_long_record_of_few_points():
+    truth = low_rank((2, 5, 4, 600))
+    assert gap_error(truth, pyrecon.repair(damaged(truth), solid=False)) < 0.01
