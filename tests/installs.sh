@@ -9,9 +9,10 @@ for_wheel=${1:-python3}
 for_sdist=${2:-$for_wheel}
 for_git=${3:-$for_wheel}
 scratch=$(mktemp -d)
-trap 'chmod -R u+w "$scratch"; rm -rf "$scratch"' EXIT
+echo "Working in $scratch, which is kept if a step fails."
 cd "$scratch"
-unset PYTHONPATH PYTHONPYCACHEPREFIX XDG_CACHE_HOME XDG_CONFIG_HOME NUMBA_CACHE_DIR JAX_COMPILATION_CACHE_DIR MPLCONFIGDIR
+unset PYTHONPATH PYTHONPYCACHEPREFIX PYTHONDONTWRITEBYTECODE
+unset XDG_CACHE_HOME XDG_CONFIG_HOME NUMBA_CACHE_DIR JAX_COMPILATION_CACHE_DIR MPLCONFIGDIR
 
 install() { # environment, interpreter, requirement
     echo "== $1, on $("$2" --version)"
@@ -22,6 +23,7 @@ install() { # environment, interpreter, requirement
 
 main_job() { # arguments go before the interpreter
     cd "$(mktemp -d -p "$scratch")"
+    export XDG_CACHE_HOME=$PWD/cache
     "$bin/python" - <<'PYTHON'
 import numpy as np
 
@@ -31,7 +33,7 @@ np.save("truth.npy", truth)
 np.save("gappy.npy", np.where(np.random.default_rng(0).random(truth.shape[1:]) < 0.4, np.nan, truth))
 PYTHON
     "$@" "$bin/python" "$bin/pyrecon" repair gappy.npy -o out.nc --truth truth.npy --report out.html --json >out.json
-    "$bin/python" -c 'import json; e = json.load(open("out.json"))["gap_error"]; print(f"error {e:.3%}"); assert e < 0.02'
+    "$bin/python" -c 'import json; e = json.load(open("out.json"))["gap_error"]; print("error", e); assert e < 0.02'
 }
 
 names_the_extra() { # package, then the arguments of a command that needs it
@@ -41,7 +43,7 @@ names_the_extra() { # package, then the arguments of a command that needs it
 
 git clone --quiet "$checkout" source
 install builder "$for_wheel" build
-"$bin/python" -m build --outdir dist source >build.log || { cat build.log; exit 1; }
+"$bin/python" -m build --outdir dist source >build.log 2>&1 || { cat build.log; exit 1; }
 wheel=$(echo "$scratch"/dist/*.whl)
 sdist=$(echo "$scratch"/dist/*.tar.gz)
 rm -rf source
@@ -51,7 +53,7 @@ install wheel "$for_wheel" "$wheel"
 echo "-- read-only install and home"
 mkdir home
 chmod -R a-w wheel home
-bound=(env HOME="$scratch/home")
+bound=(env -u XDG_CACHE_HOME HOME="$scratch/home")
 # Permissions bind root only without this capability.
 if [ "$(id -u)" = 0 ]; then bound=(setpriv --bounding-set=-dac_override --inh-caps=-dac_override "${bound[@]}"); fi
 if "${bound[@]}" touch home/probe 2>/dev/null; then echo "the home is still writable"; exit 1; fi
@@ -64,12 +66,6 @@ test -f "$("$bin/pyrecon" cmake-dir)/pyreconConfig.cmake"
 names_the_extra zarr repair gappy.npy -o out.zarr
 names_the_extra flax train truth.npy --factor 2 --method twin_decoder -o twin.model
 names_the_extra dask batch repair gappy.npy -o batch --scheduler tcp://127.0.0.1:0
-if [ "$(uname -m)" = x86_64 ] && command -v qemu-x86_64 >/dev/null; then
-    echo "-- emulated CPU without AVX-512"
-    main_job qemu-x86_64 -cpu Haswell-v4,check=off
-else
-    echo "-- SKIPPED the CPU without AVX-512: it needs qemu-x86_64 (Debian's qemu-user)"
-fi
 
 cd "$scratch"
 install sdist "$for_sdist" "pyrecon-flow[cluster,twin,zarr] @ file://$sdist"
@@ -80,4 +76,17 @@ main_job
 cd "$scratch"
 install git "$for_git" "git+file://$checkout"
 main_job
+
+bin=$scratch/wheel/bin
+if [ "$(uname -m)" = x86_64 ] && command -v qemu-x86_64 >/dev/null; then
+    # Haswell has AVX2 but no AVX-512, and Sandy Bridge has neither. QEMU 7.2 crashes in NumPy's own AVX2 sort.
+    for cpu in Haswell SandyBridge; do
+        echo "== wheel, on an emulated $cpu"
+        main_job env NPY_DISABLE_CPU_FEATURES=X86_V3 qemu-x86_64 -cpu "$cpu,check=off"
+    done
+else
+    echo "== SKIPPED the CPUs without AVX-512: that needs qemu-x86_64 (Debian's qemu-user)"
+fi
+chmod -R u+w "$scratch"
+rm -rf "$scratch"
 echo "All three installs work."
