@@ -25,7 +25,9 @@ class ErrorModel:
         self, trial: Trial, roughness: Roughness, estimates: np.ndarray, hints: Sequence[np.ndarray] = ()
     ) -> None:
         self._units, self._hints = trial.units, hints
-        features = self._features(roughness, trial.missing, trial.index)
+        whole = holdout.Whole(trial.missing)
+        self._deepest = whole.depths(trial.index).max(initial=1)
+        features = self._features(roughness, trial.missing, whole, trial.index)
         squares = trial.errors(estimates) ** 2 + _TINY
         self._regressions = {}
         for kind in np.unique(trial.gap_kinds):
@@ -37,7 +39,7 @@ class ErrorModel:
         self, roughness: Roughness, missing: np.ndarray, whole: holdout.Whole, index: tuple[np.ndarray, ...]
     ) -> tuple[np.ndarray, np.ndarray]:
         """(expected squared errors, deviations of which ±1.96 held 95% of the trial's errors)."""
-        features, kinds = self._features(roughness, missing, index), whole.kinds(index)
+        features, kinds = self._features(roughness, missing, whole, index), whole.kinds(index)
         variances, stretch = np.empty((2, len(features)))
         for kind in np.unique(kinds):
             # A kind too rare to be in the trial's sample of gaps borrows another's regression.
@@ -46,7 +48,9 @@ class ErrorModel:
         variances *= self._units[index[0]] ** 2
         return variances, np.sqrt(variances) * stretch
 
-    def _features(self, roughness: Roughness, missing: np.ndarray, index: tuple[np.ndarray, ...]) -> np.ndarray:
+    def _features(
+        self, roughness: Roughness, missing: np.ndarray, whole: holdout.Whole, index: tuple[np.ndarray, ...]
+    ) -> np.ndarray:
         shares = missing_shares(missing, index)
         near, far, beside = shares[:, [NEAR, FAR, BESIDE]].T
         rough = np.log(roughness.at(index) / self._units[index[0], None] ** 2 + _TINY**0.5)

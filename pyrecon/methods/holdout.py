@@ -23,6 +23,14 @@ class Whole:
         in_snapshot = self.snapshots.reshape(len(self.snapshots), -1)[index[0], index[-1]]
         return np.select([in_snapshot, self.sensors[*index[:-1], 0]], [SNAPSHOT, SENSOR], SCATTERED)
 
+    def depths(self, index: tuple[np.ndarray, ...]) -> np.ndarray:
+        """The steps from each gap to the nearest snapshot in which something is measured."""
+        lost = self.snapshots.reshape(len(self.snapshots), -1)
+        steps = np.arange(lost.shape[1])
+        before = np.maximum.accumulate(np.where(lost, -len(steps), steps), axis=1)
+        after = np.minimum.accumulate(np.where(lost, 2 * len(steps), steps)[:, ::-1], axis=1)[:, ::-1]
+        return np.minimum(steps - before, after - steps)[index[0], index[-1]]
+
     def spread(self, per_kind: np.ndarray) -> np.ndarray:
         """A number per kind of gap, as an array that broadcasts against the mask."""
         per_point = np.where(self.sensors, per_kind[SENSOR], per_kind[SCATTERED])

@@ -66,11 +66,13 @@ def low_rank(trial: Trial) -> Opinion | None:
     first = 1 + int(np.argmax(forecast < 1.25 * max(error, forecast.min())))
     scaled, best_fill = trial.rescaled(hidden, matrix.index(trial.index), matrix.levels), hidden.values.copy()
     ranks, estimates = search(scaled, partial(svd_ranks, hidden.values.shape), first, _MOST_MODES, best_fill)
+    hidden_survey = hidden.survey
     settings = LoopSettings(tol=_FINAL_CHANGE * scaled.score(estimates), max_iter=_FINAL_STEPS, grow=False)
 
     def finish(problem: Problem, missing: np.ndarray) -> np.ndarray:
         revealed = matrix.problem(problem.values, missing)
-        undetermined = Undetermined(revealed, ranks)
+        # Where the search could determine nothing, the main method's fill is the better start.
+        undetermined = Undetermined(replace(revealed, survey=hidden_survey), ranks)
         undetermined.remember()
         np.copyto(revealed.values, best_fill, where=revealed.survey.missing())
         undetermined.restore(revealed.values)
@@ -90,7 +92,7 @@ def _forecast(values: np.ndarray, measured: float) -> np.ndarray:
 
 
 class _Matrix:
-    """A block as a standardised (1, row, column) array. It stands upright, since the loop's cost grows with its width."""
+    """A block as a standardised (1, row, column) array, upright: the loop is slow on wide ones."""
 
     def __init__(self, trial: Trial) -> None:
         self._like = trial.problem
