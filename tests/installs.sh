@@ -79,7 +79,7 @@ main_job
 
 bin=$scratch/wheel/bin
 if [ "$(uname -m)" = x86_64 ] && command -v qemu-x86_64 >/dev/null; then
-    # Haswell has AVX2 but no AVX-512, and Sandy Bridge has neither. QEMU 7.2 crashes in NumPy's own AVX2 sort.
+    # Haswell has AVX2 but no AVX-512, and Sandy Bridge has neither. QEMU 7.2 miscomputes NumPy's own AVX2 argsort.
     for cpu in Haswell SandyBridge; do
         echo "== wheel, on an emulated $cpu"
         main_job env NPY_DISABLE_CPU_FEATURES=X86_V3 qemu-x86_64 -cpu "$cpu,check=off"
