@@ -41,10 +41,8 @@ def main(points: int = 32, snapshots: int = 100) -> tuple[float, float]:
     pyrecon.write("piv.nc", result, overwrite=True)
     print(result)
 
-    error, linear = (
-        pyrecon.rrmse(truth, repaired.data[["u", "v"]].to_dataarray())
-        for repaired in (result, pyrecon.repair(field, "linear"))
-    )
+    error = pyrecon.rrmse(truth, result.data)
+    linear = pyrecon.rrmse(truth, pyrecon.repair(field, "linear").data)
     print(f"Error against the true flow: {error:.2%}; with only the flagged vectors interpolated: {linear:.2%}")
     return error, linear
 

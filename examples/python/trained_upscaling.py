@@ -38,10 +38,8 @@ def main(points: int = 33, snapshots: int = 200) -> tuple[float, float]:
     pyrecon.write("upscaled.nc", result, overwrite=True)
     print(result)
 
-    error, cubic = (
-        pyrecon.rrmse(truth.to_dataarray(), upscaled.data.to_dataarray())
-        for upscaled in (result, pyrecon.upscale(coarse, 4, "cubic"))
-    )
+    error = pyrecon.rrmse(truth, result.data)
+    cubic = pyrecon.rrmse(truth, pyrecon.upscale(coarse, 4, "cubic").data)
     print(f"Error on the later run: {error:.2%}; by cubic splines: {cubic:.2%}")
     return error, cubic
 

@@ -1,17 +1,23 @@
 """Checks of the arguments that several entry points share."""
 
 import math
+import os
 from collections.abc import Collection
 from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 
+from pyrecon.api.result import Result
 from pyrecon.errors import InputError
 
 
 def real_array(data: Any, name: str = "data") -> np.ndarray:
     """`data` as an array of real numbers with no empty axis, without a copy where possible. Masks are kept."""
+    if isinstance(data, str | os.PathLike):
+        raise InputError(f"{name} is text or a path, not numbers; open files with pyrecon.read()")
+    if isinstance(data, Result):
+        raise InputError(f"{name} is a whole result; give its .data")
     try:
         array = data if isinstance(data, np.ma.MaskedArray) else np.asarray(data)
     except ValueError as error:
@@ -19,7 +25,7 @@ def real_array(data: Any, name: str = "data") -> np.ndarray:
     if array.dtype.kind == "c":
         raise InputError(f"{name} is complex; give its real and imaginary parts as two components")
     if array.dtype.kind in "SUT":
-        raise InputError(f"{name} holds text, not numbers; convert it with astype(float), or open files with read()")
+        raise InputError(f"{name} holds text, not numbers; convert it with astype(float)")
     if array.dtype.kind not in "fiu" or array.dtype.itemsize > 8:
         raise InputError(f"{name} has type {array.dtype}; convert it to float32 or float64, with NaN at the gaps")
     if array.size == 0:
