@@ -16,23 +16,16 @@ if TYPE_CHECKING:
     from pyrecon.jobs import Input
 
 
-def _list_option(flag: str, name: str, kind: click.ParamType, metavar: str, help: str) -> Any:
-    def convert(ctx: click.Context, param: click.Parameter, values: tuple[str, ...]) -> list[Any]:
-        return [kind.convert(part, param, ctx) for part in options.comma_separated(ctx, param, values)]
-
-    return click.option(flag, name, metavar=f"{metavar}[,...]", multiple=True, callback=convert, help=help)
-
-
 _USUAL_SHARES = ", ".join(f"{kind} {share}" for kind, share in DAMAGE_SHARES.items())
 
 
 @click.command("evaluate")
 @options.input_options
-@_list_option("--method", "methods", click.STRING, "NAME", f"Of {', '.join(UPSCALE_METHODS)}.  [default: all]")
-@_list_option("--gaps", "gaps", click.STRING, "KIND", f"Of {', '.join(DAMAGE_SHARES)}.  [default: all]")
-@_list_option("--share", "shares", click.FLOAT, "SHARE", f"How much to remove.  [default: {_USUAL_SHARES}]")
-@_list_option("--factor", "factors", click.INT, "N", "Test upscaling from every N-th point.")
-@_list_option("--rank", "ranks", click.INT, "N", "Ranks of svd and hosvd.  [default: chosen by validation]")
+@options.list_option("--method methods", click.STRING, "NAME", f"Of {', '.join(UPSCALE_METHODS)}.  [default: all]")
+@options.list_option("--gaps gaps", click.STRING, "KIND", f"Of {', '.join(DAMAGE_SHARES)}.  [default: all]")
+@options.list_option("--share shares", click.FLOAT, "SHARE", f"How much to remove.  [default: {_USUAL_SHARES}]")
+@options.list_option("--factor factors", click.INT, "N", "Test upscaling from every N-th point.")
+@options.list_option("--rank ranks", click.INT, "N", "Ranks of svd and hosvd.  [default: chosen by validation]")
 @click.option("--paper", is_flag=True, help="Run the paper's whole study grid: 18 repairs and 16 upscalings.")
 @click.option("-o", "--output", "table", metavar="FILE.csv", help="Write one row a run.")
 @click.option("--report", metavar="FILE.html", help="Write the plots and tables as one web page.")

@@ -1,10 +1,12 @@
 """Options that several commands take."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import wraps
 from typing import Any
 
 import click
+
+from pyrecon.api.choices import CRITERIA
 
 Command = Callable[..., Any]
 
@@ -30,6 +32,27 @@ def given(options: dict[str, Any]) -> dict[str, Any]:
 def comma_separated(ctx: click.Context, param: click.Parameter, values: tuple[str, ...]) -> list[str]:
     """A callback that lets a repeatable option take a,b as well."""
     return [part.strip() for value in values for part in value.split(",") if part.strip()]
+
+
+def list_option(names: str, kind: click.ParamType, metavar: str, help: str) -> Callable[[Command], Command]:
+    """An option that takes a,b or is repeated. Unset, it is None. `names` are the flag, and perhaps the argument."""
+
+    def convert(ctx: click.Context, param: click.Parameter, values: tuple[str, ...]) -> list[Any] | None:
+        return [kind.convert(part, param, ctx) for part in comma_separated(ctx, param, values)] if values else None
+
+    return click.option(*names.split(), metavar=f"{metavar}[,...]", multiple=True, callback=convert, help=help)
+
+
+def loop_options(starts: Sequence[str]) -> Callable[[Command], Command]:
+    """Those of svd and hosvd."""
+    return lambda command: _with(
+        command,
+        click.option("--rank", type=WholeNumbers(), help="Modes of svd or hosvd.  [default: chosen by validation]"),
+        click.option("--init", type=click.Choice(starts, case_sensitive=False), help="The start of svd or hosvd."),
+        click.option("--criterion", type=click.Choice(CRITERIA, case_sensitive=False), help="The stopping rule."),
+        click.option("--tol", type=float, help="The change in the new values at which to stop."),
+        click.option("--max-iter", type=int, help="The most iterations."),
+    )
 
 
 def _axis_files(ctx: click.Context, param: click.Parameter, values: tuple[str, ...]) -> dict[str, str]:

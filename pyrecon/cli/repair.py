@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from pyrecon.api.choices import CRITERIA, REPAIR_METHODS, STARTS
+from pyrecon.api.choices import REPAIR_METHODS, STARTS
 from pyrecon.cli import options
 from pyrecon.cli.single import run_one
 
@@ -19,11 +19,7 @@ if TYPE_CHECKING:
 @click.option("--model", metavar="FILE", help="Repair with a saved basis, and fit nothing.")
 @click.option("--outliers", is_flag=True, default=None, help="Find spurious vectors, and replace them too.")
 @click.option("--holdout", type=float, metavar="SHARE", help="The share of values hidden to validate the methods.")
-@click.option("--rank", type=options.WholeNumbers(), help="Modes of svd or hosvd.  [default: chosen by validation]")
-@click.option("--init", type=click.Choice(STARTS, case_sensitive=False), help="The start of svd or hosvd.")
-@click.option("--criterion", type=click.Choice(CRITERIA, case_sensitive=False), help="The stopping rule.")
-@click.option("--tol", type=float, help="The change at the gaps at which to stop.")
-@click.option("--max-iter", type=int, help="The most iterations.")
+@options.loop_options(STARTS)
 @click.option("--accelerate/--no-accelerate", default=None, help="Extrapolate between iterations.  [default: on]")
 @options.periodic_option
 @options.seed_option

@@ -20,13 +20,6 @@ if TYPE_CHECKING:
 _FOR_A_BASIS = ("rank", "periodic", "seed", "progress")
 
 
-def _list_option(name: str, kind: click.ParamType, metavar: str, text: str) -> Any:
-    def split(ctx: click.Context, param: click.Parameter, value: str | None) -> list[Any] | None:
-        return None if value is None else [kind.convert(part.strip(), param, ctx) for part in value.split(",")]
-
-    return click.option(name, metavar=f"{metavar}[,{metavar}...]", callback=split, help=f"Twin decoder: {text}")
-
-
 @click.command("train")
 @options.input_options
 @click.option("-o", "--output", "path", metavar="MODEL", required=True, help="The model file to write.")
@@ -42,11 +35,11 @@ def _list_option(name: str, kind: click.ParamType, metavar: str, text: str) -> A
 @centering_option
 @click.option("--validation", type=float, metavar="SHARE", help="Of the snapshots, before the test.  [default: 0.16]")
 @click.option("--test", type=float, metavar="SHARE", help="Of the snapshots, at the end.  [default: 0.2]")
-@_list_option("--width", click.INT, "N", "units in a hidden layer.")
-@_list_option("--depth", click.INT, "N", "hidden layers.")
-@_list_option("--activation", click.STRING, "NAME", "such as elu, relu or tanh.")
-@_list_option("--learning-rate", click.FLOAT, "RATE", "Adam's first rate.")
-@_list_option("--batch-size", click.INT, "N", "snapshots in a step.")
+@options.list_option("--width", click.INT, "N", "Twin decoder: units in a hidden layer.")
+@options.list_option("--depth", click.INT, "N", "Twin decoder: hidden layers.")
+@options.list_option("--activation", click.STRING, "NAME", "Twin decoder: such as elu, relu or tanh.")
+@options.list_option("--learning-rate", click.FLOAT, "RATE", "Twin decoder: Adam's first rate.")
+@options.list_option("--batch-size", click.INT, "N", "Twin decoder: snapshots in a step.")
 @click.option("--search", is_flag=True, default=None, help="Twin decoder: search the default grid of the five above.")
 @click.option("--epochs", type=int, help="Twin decoder: the most epochs.")
 @click.option("--patience", type=int, help="Twin decoder: epochs without a gain after which to stop.")

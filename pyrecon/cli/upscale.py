@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from pyrecon.api.choices import CENTERINGS, CRITERIA, UPSCALE_METHODS, UPSCALE_STARTS
+from pyrecon.api.choices import CENTERINGS, UPSCALE_METHODS, UPSCALE_STARTS
 from pyrecon.cli import options
 from pyrecon.cli.single import run_one
 
@@ -50,11 +50,7 @@ centering_option = click.option(
 @click.option("--bounds", metavar="LOW:HIGH", callback=_bounds, help="The range of the new values, as in 0:1 or 0:.")
 @click.option("--method", type=click.Choice(UPSCALE_METHODS, case_sensitive=False), help="[default: auto]")
 @click.option("--model", metavar="FILE", help="Upscale with a model from `pyrecon train`.")
-@click.option("--rank", type=options.WholeNumbers(), help="Modes of svd or hosvd.  [default: chosen by validation]")
-@click.option("--init", type=click.Choice(UPSCALE_STARTS, case_sensitive=False), help="The start of svd or hosvd.")
-@click.option("--criterion", type=click.Choice(CRITERIA, case_sensitive=False), help="The stopping rule.")
-@click.option("--tol", type=float, help="The change at the new points at which to stop.")
-@click.option("--max-iter", type=int, help="The most iterations.")
+@options.loop_options(UPSCALE_STARTS)
 @options.periodic_option
 @options.seed_option
 @options.device_option

@@ -55,7 +55,7 @@ def test_arrays_that_do_not_fit_are_refused(name):
 
 
 def test_another_grid_is_refused():
-    with pytest.raises(pyrecon.InputError, match=r"takes 2 component\(s\) on 7×5 .* has 2 component\(s\) on 13×9"):
+    with pytest.raises(pyrecon.InputError, match=r"takes 2 components on 7×5 .* has shape \(2, 13, 9, 60\)"):
         pyrecon.train(WAKE, 4).upscale(every(WAKE, 2))
 
 
