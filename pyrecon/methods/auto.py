@@ -24,7 +24,7 @@ from pyrecon.methods.uncertainty import Uncertainty
 _LEAST_MEASURED = 200  # vectors in a block. With fewer there is nothing to learn from.
 _LEAST_GAINS = (0.015, 0.05)  # in RMS error, to be worth a second method's time: in one block, and in many
 _SCATTERED = 0.1  # the most deep gaps under which sharpening is worth its error
-_RETRY = 12  # blocks, after which a second opinion that was of no use is asked again
+_RETRY = 24  # blocks, after which a second opinion that was of no use is asked again
 
 
 @dataclass(frozen=True)

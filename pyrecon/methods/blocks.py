@@ -11,7 +11,7 @@ from pyrecon.kernels.masks import survey
 from pyrecon.kernels.stencil import MAX_COMPONENTS
 from pyrecon.methods.problem import Grid, Problem
 
-BLOCK_VALUES = (3 << 20, 2 << 20, 16 << 20)  # a series that stays whole; the least and the most of one that is cut
+BLOCK_VALUES = (3 << 20, 7 << 18, 16 << 20)  # a series that stays whole; the least and the most of one that is cut
 _SHARE = 20  # the methods hold up to 30 arrays of a block's size
 _SPACE_OVERLAP, _TIME_OVERLAP = 8, 12
 _LONGEST_SKIP = 8  # snapshots further apart say little about each other

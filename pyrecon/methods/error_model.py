@@ -45,6 +45,8 @@ class ErrorModel:
             # A kind too rare to be in the trial's sample of gaps borrows another's regression.
             regression = self._regressions.get(kind) or next(iter(self._regressions.values()))
             variances[kinds == kind], stretch[kinds == kind] = regression(features[kinds == kind]), regression.stretch
+        # Deeper into an outage than the trial went, the error tends to the size of the fluctuations.
+        variances = np.maximum(variances, variances ** (self._deepest / np.maximum(whole.depths(index), self._deepest)))
         variances *= self._units[index[0]] ** 2
         return variances, np.sqrt(variances) * stretch
 
@@ -56,9 +58,20 @@ class ErrorModel:
         rough = np.log(roughness.at(index) / self._units[index[0], None] ** 2 + _TINY**0.5)
         hints = (np.log(hint[index[:-1]] + _TINY**0.75) for hint in self._hints)
         components = index[0][:, None] == np.arange(1, len(self._units))
-        edges = holdout.edges(missing.shape, index)
+        depths, edges = np.log1p(whole.depths(index)), holdout.edges(missing.shape, index)
         return np.column_stack(
-            (shares, edges, edges * near[:, None], near * near, near * far, near * beside, rough, *hints, components)
+            (
+                shares,
+                depths,
+                edges,
+                edges * near[:, None],
+                near * near,
+                near * far,
+                near * beside,
+                rough,
+                *hints,
+                components,
+            )
         )
 
 

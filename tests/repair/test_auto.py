@@ -191,3 +191,12 @@ def test_gradients_lose_half_as_much_as_under_linear_filling():
 def test_low_rank_serves_a_long_record_of_few_points():
     truth = low_rank((2, 5, 4, 600))
     assert gap_error(truth, pyrecon.repair(damaged(truth), solid=False)) < 0.01
+
+
+def test_an_outage_spoils_no_other_gaps_and_has_a_wide_std():
+    truth = low_rank((2, 24, 20, 100), rank=7)
+    gappy = damaged(truth)
+    gappy[..., 50:85] = np.nan
+    result = pyrecon.repair(gappy)
+    assert rms((result.data - truth)[..., :50]) < 2e-3
+    assert 0.5 < rms(result.std[..., 60:75]) / rms((result.data - truth)[..., 60:75]) < 2
