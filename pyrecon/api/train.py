@@ -73,7 +73,7 @@ def train(
     if method != "twin_decoder" and (unused := [name for name, value in of_twin.items() if value is not None]):
         raise InputError(f"method '{method}' takes no {', '.join(unused)}; leave that out, or choose 'twin_decoder'")
     if method == "twin_decoder":
-        require("flax", "optax")
+        require("flax.nnx", "optax")
     settings = _settings(values, search)
     schedule = Schedule(**{name: checks.whole_number(n, name) for name, n in limits.items() if n is not None})
 

@@ -200,7 +200,7 @@ def from_stored(stored: StoredModel) -> TrainedModel:
     )
     learned: Learned
     if stored.kind == "twin_decoder":
-        require("flax", "optax")
+        require("flax.nnx", "optax")
         from pyrecon.learning.twin_model import TwinModel
 
         learned = TwinModel.restore(lattice, stored.arrays, settings["learned"])

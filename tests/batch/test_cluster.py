@@ -1,8 +1,8 @@
 """A real scheduler and two workers on loopback."""
 
-import importlib.util
 import json
 import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -81,6 +81,5 @@ def test_chunks_outlive_a_killed_worker(cluster, run, long_flow, memory_for):
 
 def test_without_dask_the_install_command_is_given(run, save_gappy, monkeypatch):
     save_gappy("a.npy")
-    find_spec = importlib.util.find_spec
-    monkeypatch.setattr(importlib.util, "find_spec", lambda name: None if name == "distributed" else find_spec(name))
-    assert "pip install 'dask[distributed]'" in run("batch repair a.npy -o out --scheduler tcp://127.0.0.1:0", 1).stderr
+    monkeypatch.setitem(sys.modules, "distributed", None)
+    assert "pip install 'dask[distributed]" in run("batch repair a.npy -o out --scheduler tcp://127.0.0.1:0", 1).stderr
