@@ -23,7 +23,7 @@ from pyrecon.methods.uncertainty import Uncertainty
 
 _LEAST_MEASURED = 200  # vectors in a block. With fewer there is nothing to learn from.
 _LEAST_GAINS = (0.015, 0.05)  # in RMS error, to be worth a second method's time: in one block, and in many
-_SCATTERED = 0.1  # the most deep gaps under which sharpening is worth its error
+_SCATTERED = 0.1  # the share of deep gaps and dead sensors under which sharpening is worth its error
 _RETRY = 24  # blocks, after which a second opinion that was of no use is asked again
 
 
@@ -130,6 +130,7 @@ class _Run:
             else:
                 self._useless.add(opinion.name)
         squared_errors = self.uncertainty.add(block, errors, filled, missing, gaps & missing)
-        if self._settings.method == "auto" and trial.deep_share < _SCATTERED:
+        hard_share = trial.deep_share + np.mean(trial.gap_kinds == holdout.SENSOR)
+        if self._settings.method == "auto" and hard_share < _SCATTERED:
             sharpen(filled, missing & ~problem.solid, squared_errors, steepness)
         return filled, spurious

@@ -20,17 +20,14 @@ def blend_shares(trial: Trial, estimates: Sequence[np.ndarray], least_gain: floa
         judged = trial.kinds == kind
         own, weights = errors[:, judged], trial.weights[judged]
         best = _best((own * weights) @ own.T, len(weights), least_gain)
-        belief = _belief(weights * (own[0] ** 2 - (best @ own) ** 2), [index[judged] for index in trial.index], kind)
+        belief = _belief(np.bincount(trial.clusters(kind), weights * (own[0] ** 2 - (best @ own) ** 2)))
         shares[kind] = belief * best
         shares[kind, 0] += 1 - belief
     return shares
 
 
-def _belief(gains: np.ndarray, index: Sequence[np.ndarray], kind: int) -> float:
-    """How far to believe a gain: 1 - (its standard error / it)². Errors in one snapshot or sensor go together."""
-    by_point = kind == holdout.SENSOR or len(np.unique(index[-1])) < 3
-    _, cluster = np.unique(np.column_stack(index[1:-1]) if by_point else index[-1], axis=0, return_inverse=True)
-    sums = np.bincount(cluster.ravel(), gains)
+def _belief(sums: np.ndarray) -> float:
+    """How far to believe a gain, from its independent parts: 1 - (its standard error / it)²."""
     if len(sums) < 2 or not sums.sum() > 0:
         return 0.0
     belief = 1 - len(sums) * sums.var(ddof=1) / sums.sum() ** 2

@@ -9,6 +9,7 @@ from pyrecon.methods import holdout
 from pyrecon.methods.trial import Trial
 
 _COVERAGE, _COVERAGE_WIDTH = 0.95, 1.96
+_MOST_COVERAGE = 0.97
 _LEAST_PER_KIND = 30
 _TINY = 1e-16  # a variance, in units of the fluctuations, that counts as zero
 _SHRINKAGE = 2e-3
@@ -32,8 +33,10 @@ class ErrorModel:
         self._regressions = {}
         for kind in np.unique(trial.gap_kinds):
             rows = trial.kinds == kind
+            whole_parts = kind != holdout.SCATTERED and rows.any()
+            independent = int(trial.clusters(kind).max()) + 1 if whole_parts else len(rows)
             rows = rows if rows.sum() >= _LEAST_PER_KIND else np.ones_like(rows)
-            self._regressions[kind] = _Regression(features[rows], squares[rows], trial.weights[rows])
+            self._regressions[kind] = _Regression(features[rows], squares[rows], trial.weights[rows], independent)
 
     def predict(
         self, roughness: Roughness, missing: np.ndarray, whole: holdout.Whole, index: tuple[np.ndarray, ...]
@@ -78,14 +81,14 @@ class ErrorModel:
 class _Regression:
     """Log variance, linear in the features, by maximum likelihood for normal errors."""
 
-    def __init__(self, features: np.ndarray, squares: np.ndarray, weights: np.ndarray) -> None:
+    def __init__(self, features: np.ndarray, squares: np.ndarray, weights: np.ndarray, independent: int) -> None:
         self._range = features.min(axis=0), features.max(axis=0)
         self._centre, self._spread = features.mean(axis=0), np.maximum(features.std(axis=0), 0.1)
         design = self._design(features)
         # Every hidden value teaches the slopes; only those like the real gaps set the level.
         weights = weights / weights.sum()
         teaching = (weights + 1 / len(weights)) / 2
-        penalty = np.full(design.shape[1], _SHRINKAGE + 10 / len(weights))
+        penalty = np.full(design.shape[1], _SHRINKAGE + 10 / len(weights) + 1 / independent)
         penalty[0] = 0
 
         def loss(slopes: np.ndarray) -> float:
@@ -107,7 +110,9 @@ class _Regression:
         self._slopes = slopes
         self._slopes[0] += np.log(weights @ squares / (weights @ self(features)))
         ratios = np.sqrt(squares / self(features))
-        self.stretch = np.quantile(ratios, _COVERAGE, weights=weights, method="inverted_cdf") / _COVERAGE_WIDTH
+        # Few independent snapshots or sensors show less of the tail than there is.
+        level = min(_COVERAGE * (1 + 1 / independent), _MOST_COVERAGE)
+        self.stretch = np.quantile(ratios, level, weights=weights, method="inverted_cdf") / _COVERAGE_WIDTH
 
     def __call__(self, features: np.ndarray) -> np.ndarray:
         return np.exp(self._design(features) @ self._slopes)

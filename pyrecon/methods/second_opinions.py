@@ -52,6 +52,7 @@ def low_rank(trial: Trial) -> Opinion | None:
     """Gappy SVD, unless the spectrum or the kind of gaps shows that it cannot compete."""
     if trial.weights[trial.kinds == holdout.SCATTERED].sum() < 0.1 or trial.missing.shape[-1] < 4:
         return None
+    trial = trial.only(holdout.SCATTERED)
     matrix = _Matrix(trial)
     hidden = matrix.problem(trial.problem.values, trial.missing)
     error = trial.score(trial.problem.values[trial.index])

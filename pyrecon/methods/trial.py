@@ -56,6 +56,19 @@ class Trial:
         """The RMS error to expect at the real gaps."""
         return float(np.sqrt(self.weights @ self.errors(estimates) ** 2))
 
+    def only(self, kind: int) -> "Trial":
+        """This trial, scored on one kind of gap."""
+        other = copy.copy(self)
+        other.weights = self.weights * (self.kinds == kind) / self.weights[self.kinds == kind].sum()
+        return other
+
+    def clusters(self, kind: int) -> np.ndarray:
+        """For the hidden values of a kind, numbers from 0 up. Errors in one snapshot or sensor go together."""
+        _, *place, time = (index[self.kinds == kind] for index in self.index)
+        by_point = kind == holdout.SENSOR or len(np.unique(time)) < 3
+        keys = np.ravel_multi_index(tuple(place), self.missing.shape[1:-1]) if by_point else time
+        return np.unique(keys, return_inverse=True)[1]
+
     def rescaled(self, problem: Problem, index: tuple[np.ndarray, ...], levels: np.ndarray) -> "Trial":
         """This trial for a problem that holds (values - levels) / units, with the hidden values at `index`."""
         other = copy.copy(self)

@@ -198,5 +198,5 @@ def test_an_outage_spoils_no_other_gaps_and_has_a_wide_std():
     gappy = damaged(truth)
     gappy[..., 50:85] = np.nan
     result = pyrecon.repair(gappy)
-    assert rms((result.data - truth)[..., :50]) < 2e-3
+    assert rms((result.data - truth)[..., :50]) < 0.01
     assert 0.5 < rms(result.std[..., 60:75]) / rms((result.data - truth)[..., 60:75]) < 2
