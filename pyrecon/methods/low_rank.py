@@ -22,7 +22,7 @@ def repair_low_rank(problem: Problem, method: str, ranks: tuple[int, ...], setti
     """`ranks` has one entry per axis, from `svd_ranks` or `hosvd_ranks`."""
     shape = problem.values.shape
     undetermined = Undetermined(problem, ranks, settings.lattice)
-    _start(problem, settings.init, undetermined)
+    start_loop(problem, settings.init, undetermined)
     counted = undetermined.counted_points()
     loop = GappyLoop(problem, ranks, counted, settings.accelerate)
     rule = _StoppingRule(problem, counted, settings)
@@ -52,7 +52,7 @@ def repair_low_rank(problem: Problem, method: str, ranks: tuple[int, ...], setti
     return Fit(method, denoise, ranks[-1] if method == "svd" else ranks, converged, history)
 
 
-def _start(problem: Problem, init: str, undetermined: Undetermined) -> None:
+def start_loop(problem: Problem, init: str, undetermined: Undetermined) -> None:
     if init in INTERPOLATING_STARTS or not undetermined.any():
         start(problem, init)
         undetermined.remember()

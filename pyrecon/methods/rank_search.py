@@ -2,15 +2,19 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
 from pyrecon.decompositions.sampled import sampled_spectrum
+from pyrecon.kernels.masks import Survey
 from pyrecon.kernels.runtime import one_blas_thread
 from pyrecon.methods.gappy_loop import GappyLoop
-from pyrecon.methods.loop_settings import hosvd_ranks, svd_ranks
-from pyrecon.methods.problem import Progress
+from pyrecon.methods.holdout import Whole
+from pyrecon.methods.loop_settings import LoopSettings, hosvd_ranks, svd_ranks
+from pyrecon.methods.low_rank import repair_low_rank, start_loop
+from pyrecon.methods.problem import Fit, Problem, Progress
 from pyrecon.methods.starts import start
 from pyrecon.methods.trial import Trial
 from pyrecon.methods.undetermined import Undetermined
@@ -20,18 +24,57 @@ Ranks = tuple[int, ...]
 _CAPACITIES = (12, 28, 60, 124, 252)  # with the spare modes, these fill whole vectors
 _STEPS = 25
 _LEAST_GAIN = 0.01
+_FINAL_CHANGE = 0.01  # of the validated error
 _PATIENCE = 2
 _MOST_STEPS_DOWN, _CLEARLY_WORSE = 4, 1.2
 _MOST_TRIED = 24  # about, for the progress bar
 
 
-def choose_ranks(trial: Trial, method: str) -> Ranks:
-    """Overwrites the gaps of `trial.problem`."""
+@dataclass(frozen=True)
+class Found:
+    """The best stage of a search."""
+
+    ranks: Ranks
+    estimates: np.ndarray  # at the trial's index
+    error: float
+    fill: np.ndarray
+    survey: Survey  # with the holdout hidden
+
+    def finish(self, problem: Problem, method: str, settings: LoopSettings) -> Fit:
+        """Go on from the best fill, with the holdout revealed. `problem` holds the values for what stays undetermined.
+
+        Starting afresh, or running to a tight tolerance, would give another fill than the one that was validated.
+        """
+        undetermined = Undetermined(replace(problem, survey=self.survey), self.ranks)
+        undetermined.remember()
+        np.copyto(problem.values, self.fill, where=problem.survey.missing())
+        undetermined.restore(problem.values)
+        if settings.tol is None and settings.criterion == "relative":
+            settings = replace(settings, tol=max(_FINAL_CHANGE * self.error, 1e-300))
+        return repair_low_rank(problem, method, self.ranks, replace(settings, init="linear", grow=False))
+
+
+def repair_at_best_rank(
+    problem: Problem, method: str, settings: LoopSettings, holdout: np.ndarray | float | None
+) -> Fit:
+    # Whole snapshots, and under svd dead sensors, stay interpolated at any rank, and say nothing about it.
+    missing = problem.survey.missing()
+    whole = Whole(missing)
+    trial = Trial(problem, missing & ~(problem.solid | whole.snapshots) & ~(whole.sensors & (method == "svd")), holdout)
+    undetermined = Undetermined(trial.problem, svd_ranks(missing.shape, 1))
+    start_loop(trial.problem, settings.init, undetermined)
+    undetermined.restore(problem.values)
+    found = _search_axes(trial, method)
+    np.copyto(trial.reveal(problem.values), np.nan, where=missing)
+    start(problem, "linear")
+    return found.finish(problem, method, settings)
+
+
+def _search_axes(trial: Trial, method: str) -> Found:
     problem = trial.problem
     shape = problem.values.shape
-    start(problem, "linear")
     if method == "svd":
-        return search(trial, partial(svd_ranks, shape), 1, shape[-1])[0]
+        return search(trial, partial(svd_ranks, shape), 1, shape[-1])
     *spatial, temporal = (sampled_spectrum(problem.values, axis) for axis in range(1, len(shape)))
 
     def ranks_at(level: int) -> Ranks:
@@ -39,19 +82,14 @@ def choose_ranks(trial: Trial, method: str) -> Ranks:
         ranks = [max(int((shares >= temporal[level - 1] / 2).sum()), 1) for shares in spatial]
         return hosvd_ranks(shape, (shape[0], *ranks, level))
 
-    return search(trial, ranks_at, 1, len(temporal))[0]
+    return search(trial, ranks_at, 1, len(temporal))
 
 
 @one_blas_thread()
-def search(
-    trial: Trial, ranks_at: Callable[[int], Ranks], first: int, last: int, best_fill: np.ndarray | None = None
-) -> tuple[Ranks, np.ndarray]:
-    """The best ranks, by their temporal rank, and their estimates at the trial's index.
-
-    The search starts from the fill in `trial.problem` and overwrites it. `best_fill` receives that of the best ranks.
-    """
+def search(trial: Trial, ranks_at: Callable[[int], Ranks], first: int, last: int) -> Found:
+    """Try temporal ranks from `first` to `last`. It starts from the fill in `trial.problem`, and overwrites it."""
     last = svd_ranks(trial.problem.values.shape, min(last, _CAPACITIES[-1]))[-1]
-    judge = _Judge(trial, ranks_at, last, best_fill)
+    judge = _Judge(trial, ranks_at, last)
     level, failures = min(first, last), 0
     while failures < _PATIENCE + (level < 8):
         failures = 0 if judge.improves(level, 1 - _LEAST_GAIN) else failures + 1
@@ -69,14 +107,15 @@ def search(
     while level <= judge.best and level + step <= last:
         level += step
         judge.improves(level, 1 - _LEAST_GAIN)
-    return ranks_at(judge.best), judge.estimates
+    return Found(ranks_at(judge.best), judge.estimates, judge.least, judge.fill, trial.problem.survey)
 
 
 class _Judge:
     """Runs the loop at one rank after another, each from the last one's fill, and keeps the best."""
 
-    def __init__(self, trial: Trial, ranks_at: Callable[[int], Ranks], last: int, best_fill: np.ndarray | None) -> None:
-        self._trial, self._ranks_at, self._last, self._best_fill = trial, ranks_at, last, best_fill
+    def __init__(self, trial: Trial, ranks_at: Callable[[int], Ranks], last: int) -> None:
+        self._trial, self._ranks_at, self._last = trial, ranks_at, last
+        self.fill = trial.problem.values.copy()
         self._interpolated = self.estimates = trial.problem.values[trial.index]
         self.best, self.least, self._capacity, self._tried = 1, math.inf, 0, 0
 
@@ -102,6 +141,5 @@ class _Judge:
         better = score < factor * self.least
         if better:
             self.best, self.least, self.estimates = level, score, estimates
-            if self._best_fill is not None:
-                np.copyto(self._best_fill, trial.problem.values)
+            np.copyto(self.fill, trial.problem.values)
         return better

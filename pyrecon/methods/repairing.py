@@ -12,7 +12,6 @@ from pyrecon.methods.interpolation import interpolate
 from pyrecon.methods.loop_settings import LoopSettings
 from pyrecon.methods.outliers import Outliers, screen
 from pyrecon.methods.problem import Fit, Problem
-from pyrecon.methods.trial import Trial
 from pyrecon.methods.uncertainty import Uncertainty
 
 VALIDATED = ("auto", "kriging")
@@ -46,9 +45,12 @@ def run_method(problem: Problem, settings: AutoSettings, ranks: tuple[int, ...] 
     if settings.method != "linear":
         # JAX takes a second to import, which the other methods can do without.
         from pyrecon.methods.low_rank import repair_low_rank
+        from pyrecon.methods.rank_search import repair_at_best_rank
 
-        ranks = ranks or _validated_ranks(problem, settings)
-        fill = partial(repair_low_rank, method=settings.method, ranks=ranks, settings=loop)
+        if ranks:
+            fill = partial(repair_low_rank, method=settings.method, ranks=ranks, settings=loop)
+        else:
+            fill = partial(repair_at_best_rank, method=settings.method, settings=loop, holdout=settings.holdout)
     uncertainty_of = cache(partial(Uncertainty.by_repeating, problem, fill, settings.holdout))
     return Repair(problem, fill(problem), uncertainty_of, find_outliers)
 
@@ -56,20 +58,6 @@ def run_method(problem: Problem, settings: AutoSettings, ranks: tuple[int, ...] 
 def _interpolate(problem: Problem) -> Fit:
     interpolate(problem.values, problem.solid, problem.grid)
     return Fit("linear", problem.values.copy)
-
-
-def _validated_ranks(problem: Problem, settings: AutoSettings) -> tuple[int, ...]:
-    from pyrecon.methods.holdout import Whole
-    from pyrecon.methods.rank_search import choose_ranks
-
-    # Whole snapshots, and under svd dead sensors, stay interpolated at any rank, and say nothing about it.
-    missing = problem.survey.missing()
-    whole = Whole(missing)
-    gaps = missing & ~(problem.solid | whole.snapshots) & ~(whole.sensors & (settings.method == "svd"))
-    trial = Trial(problem, gaps, settings.holdout)
-    ranks = choose_ranks(trial, settings.method)
-    np.copyto(trial.reveal(problem.values), np.nan, where=missing)
-    return ranks
 
 
 def _without(problem: Problem, outliers: Outliers) -> Problem:

@@ -13,11 +13,10 @@ from pyrecon.methods.interpolation import interpolate
 from pyrecon.methods.loop_settings import LoopSettings, svd_ranks
 from pyrecon.methods.problem import Grid, Problem
 from pyrecon.methods.trial import Trial
-from pyrecon.methods.undetermined import Undetermined
 
 _HOPE = 1.6  # low rank is tried if its forecast error is below this many times the main method's
 _MOST_MODES = 124
-_FINAL_STEPS, _FINAL_CHANGE = 60, 0.01  # the change is relative to the trial's error
+_FINAL_STEPS = 60
 
 
 @dataclass(frozen=True)
@@ -60,28 +59,22 @@ def low_rank(trial: Trial) -> Opinion | None:
     if not forecast.min() < _HOPE * error:
         return None
 
-    from pyrecon.methods.low_rank import repair_low_rank
     from pyrecon.methods.rank_search import search
 
     # Lower ranks would only spoil the good start.
     first = 1 + int(np.argmax(forecast < 1.25 * max(error, forecast.min())))
-    scaled, best_fill = trial.rescaled(hidden, matrix.index(trial.index), matrix.levels), hidden.values.copy()
-    ranks, estimates = search(scaled, partial(svd_ranks, hidden.values.shape), first, _MOST_MODES, best_fill)
-    hidden_survey = hidden.survey
-    settings = LoopSettings(tol=_FINAL_CHANGE * scaled.score(estimates), max_iter=_FINAL_STEPS, grow=False)
+    scaled = trial.rescaled(hidden, matrix.index(trial.index), matrix.levels)
+    found = search(scaled, partial(svd_ranks, hidden.values.shape), first, _MOST_MODES)
 
     def finish(problem: Problem, missing: np.ndarray) -> np.ndarray:
         revealed = matrix.problem(problem.values, missing)
-        # Where the search could determine nothing, the main method's fill is the better start.
-        undetermined = Undetermined(replace(revealed, survey=hidden_survey), ranks)
-        undetermined.remember()
-        np.copyto(revealed.values, best_fill, where=revealed.survey.missing())
-        undetermined.restore(revealed.values)
-        repair_low_rank(revealed, "svd", ranks, settings)
+        found.finish(revealed, "svd", LoopSettings(max_iter=_FINAL_STEPS))
         return matrix.block(revealed.values)
 
     components = trial.index[0]
-    return Opinion("svd", estimates * trial.units[components] + matrix.levels[components], finish, ranks[-1])
+    return Opinion(
+        "svd", found.estimates * trial.units[components] + matrix.levels[components], finish, found.ranks[-1]
+    )
 
 
 def _forecast(values: np.ndarray, measured: float) -> np.ndarray:

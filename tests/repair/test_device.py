@@ -33,7 +33,7 @@ def test_the_two_forms_of_the_masked_update_agree(dtype, overwrite):
 
 @pytest.mark.parametrize(("method", "rank"), [("hosvd", 4), ("svd", None)])
 def test_the_loop_gives_the_same_with_its_data_on_a_device(method, rank, monkeypatch):
-    gappy = damaged(low_rank() + 0.01 * turbulence())
+    gappy = damaged(turbulence() if rank else low_rank())
     gappy[..., 7] = np.nan
     on_host = pyrecon.repair(gappy, method, rank=rank, device="cpu")
     monkeypatch.setattr(gappy_loop, "on_accelerator", lambda: True)
