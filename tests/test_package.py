@@ -24,13 +24,13 @@ def test_python_and_cmake_state_one_version():
 @pytest.mark.parametrize("module", ["flax.nnx", "optax"])
 def test_the_twin_decoder_names_its_missing_extra(module, monkeypatch):
     monkeypatch.setitem(sys.modules, module, None)
-    with pytest.raises(pyrecon.InputError, match="pip install .*flax.*optax"):
+    with pytest.raises(pyrecon.InputError, match=r"pip install .*flax.*optax"):
         pyrecon.train(np.ones((9, 9, 20)), 2, "twin_decoder")
 
 
 def test_zarr_names_its_missing_extra(monkeypatch, tmp_path):
     monkeypatch.setitem(sys.modules, "zarr", None)
-    with pytest.raises(pyrecon.InputError, match="pip install .zarr"):
+    with pytest.raises(pyrecon.InputError, match=r"pip install .zarr"):
         pyrecon.write(tmp_path / "out.zarr", np.ones((3, 3, 3)))
     assert not any(tmp_path.iterdir())
 
