@@ -82,7 +82,7 @@ if [ "$(uname -m)" = x86_64 ] && command -v qemu-x86_64 >/dev/null; then
     # Haswell has AVX2 but no AVX-512, and Sandy Bridge has neither. QEMU 7.2 miscomputes NumPy's own AVX2 argsort.
     for cpu in Haswell SandyBridge; do
         echo "== wheel, on an emulated $cpu"
-        main_job env NPY_DISABLE_CPU_FEATURES=X86_V3 qemu-x86_64 -cpu "$cpu,check=off"
+        main_job env -u OPENBLAS_CORETYPE NPY_DISABLE_CPU_FEATURES=X86_V3 qemu-x86_64 -cpu "$cpu,check=off"
     done
 else
     echo "== SKIPPED the CPUs without AVX-512: that needs qemu-x86_64 (Debian's qemu-user)"
