@@ -27,6 +27,7 @@ CASES = {
     ],
 }
 TASKS = ["repair", "upscale", "learn", "decompose", "c++"]
+INTERFACES = ["Python", "command", "peer"]
 FIGURES = ("cold_s", "warm_s", "peak_mb", "error_percent")
 
 
@@ -49,6 +50,7 @@ def plot(records: list[dict[str, Any]], path: Path) -> None:
     for number, (title, points) in enumerate(panels.items(), start=1):
         axes = figure.add_subplot(rows, columns, number, xscale="log", yscale="log")
         axes.set(xlabel="seconds, warm", ylabel="error, % of the fluctuations", xmargin=0.2, ymargin=0.1)
+        axes.tick_params(axis="x", which="minor", labelbottom=False)
         axes.set_title(title, fontsize=9)
         for point in points:
             place = point["warm_s"], point["error_percent"]
@@ -67,7 +69,8 @@ def main() -> None:
         "cases", nargs="*", default=["small"], help="small, paper, odd, a shape such as 2x56x62x300, or a file"
     )
     parser.add_argument("--tasks", nargs="+", choices=TASKS, default=TASKS)
-    parser.add_argument("--only", nargs="+", metavar="NAME", help="contenders whose name or interface starts so")
+    parser.add_argument("--only", nargs="+", metavar="NAME", default=[""], help="methods whose name starts so")
+    parser.add_argument("--through", nargs="+", choices=INTERFACES, default=INTERFACES)
     parser.add_argument("--dtypes", nargs="+", choices=["float32", "float64"], default=["float32", "float64"])
     parser.add_argument("--threads", nargs="+", type=int, default=[2, 1])
     parser.add_argument("--limit", type=float, default=600, help="seconds after which a run is stopped")
@@ -87,7 +90,7 @@ def main() -> None:
         common.print_header("task", "method", "through", "cold, s", "warm, s", "peak, MB", "error, %", "")
         for number, contender in enumerate(CONTENDERS):
             labels = {"task": contender.task, "name": contender.name, "interface": contender.interface}
-            chosen = any(label.startswith(tuple(arguments.only or [""])) for label in labels.values())
+            chosen = contender.name.startswith(tuple(arguments.only)) and contender.interface in arguments.through
             if contender.task in arguments.tasks and chosen:
                 found = measure(case, number, arguments.limit)
                 common.print_row(*labels.values(), *(found.get(name, "") for name in (*FIGURES, "problem")))

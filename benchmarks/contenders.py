@@ -20,7 +20,7 @@ class Contender:
     name: str
     interface: str  # "Python", "command" or "peer"
     run: Callable[..., np.ndarray | None]  # of the damaged series; under "learn", of the fine examples too
-    snapshots: int | None = None  # a slow program that takes each snapshot by itself is given only so many
+    by_snapshot: bool = False  # then it is given only the first snapshots of a large series, and its time is scaled
 
 
 def _repair(method: str, **options: int) -> Callable[[np.ndarray], np.ndarray]:
@@ -70,13 +70,13 @@ CONTENDERS = [
     Contender("repair", "linear", "command", _command(f"repair {GAPPY} -o out.npy --method linear")),
     Contender("repair", "TensorLy, rank 10", "peer", peers.tensorly_tucker),
     Contender("repair", "pyDINEOF", "peer", peers.pydineof),
-    Contender("repair", "SciPy linear", "peer", peers.per_snapshot(peers.scipy_snapshot), 4),
-    Contender("repair", "OpenPIV", "peer", peers.per_snapshot(peers.openpiv_snapshot), 4),
-    Contender("repair", "scikit-image", "peer", peers.per_snapshot(peers.biharmonic_snapshot), 4),
+    Contender("repair", "SciPy linear", "peer", peers.per_snapshot(peers.scipy_snapshot), by_snapshot=True),
+    Contender("repair", "OpenPIV", "peer", peers.per_snapshot(peers.openpiv_snapshot), by_snapshot=True),
+    Contender("repair", "scikit-image", "peer", peers.per_snapshot(peers.biharmonic_snapshot), by_snapshot=True),
     Contender("repair", "memory copy", "peer", _unscored(np.copy)),
     *(Contender("upscale", method, "Python", _upscale(method)) for method in ("auto", "cubic", "linear")),
     Contender("upscale", "auto", "command", _command(f"upscale {COARSE} --factor {FACTOR} -o out.npy")),
-    Contender("upscale", "SciPy zoom", "peer", peers.per_snapshot(_zoom), 4),
+    Contender("upscale", "SciPy zoom", "peer", peers.per_snapshot(_zoom), by_snapshot=True),
     *(Contender("learn", method, "Python", _learn(method)) for method in ("auto", "twin_decoder")),
     Contender(
         "learn",

@@ -17,6 +17,9 @@ from benchmarks import common
 from benchmarks.contenders import COARSE, CONTENDERS, FACTOR, GAPPY
 
 
+_PEER_VALUES = 1 << 20
+
+
 @dataclass(frozen=True)
 class Case:
     source: tuple[int, ...] | str  # the shape of generated waves, or a file with a complete series
@@ -65,7 +68,8 @@ def _child(case: Case, number: int, folder: str, pipe: Connection) -> None:
     contender = CONTENDERS[number]
     truth, inputs, scored = _task(contender.task, case)
     os.chdir(folder)
-    values, part = truth.size, (..., slice(contender.snapshots))
+    values = truth.size
+    part = (..., slice(max(1, _PEER_VALUES // truth[..., 0].size) if contender.by_snapshot else None))
     fluctuations = truth - np.nanmean(truth, axis=-1 if truth.shape[-1] > 1 else None, keepdims=True)
     truth, scored, size = truth[part], scored[part], np.linalg.norm(fluctuations[part][scored[part]])
     del fluctuations
@@ -74,6 +78,7 @@ def _child(case: Case, number: int, folder: str, pipe: Connection) -> None:
         for name, array in zip([GAPPY if contender.task == "repair" else COARSE, "examples.npy"], inputs, strict=False):
             np.save(name, array)
     pipe.send({"values": values})
+    seconds: dict[str, float] = {}
     for run in ("cold", "warm"):
         before, start = common.reset_peak_memory(), time.perf_counter()
         try:
@@ -81,7 +86,10 @@ def _child(case: Case, number: int, folder: str, pipe: Connection) -> None:
         except Exception as error:  # a peer may not take this kind of data
             pipe.send({"problem": f"{type(error).__name__}: {str(error)[:80]}"})
             return
-        figures = {f"{run}_s": (time.perf_counter() - start) * values / truth.size}
+        seconds[run] = time.perf_counter() - start
+        # The snapshots that were left out would have run warm.
+        rest = seconds.get("warm", 0) * (values / truth.size - 1)
+        figures = {f"{name}_s": taken + rest for name, taken in seconds.items()}
         if run == "cold":
             of_commands = 1024 * resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
             figures["peak_mb"] = (

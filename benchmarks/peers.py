@@ -40,13 +40,14 @@ def biharmonic_snapshot(snapshot: np.ndarray) -> np.ndarray:
     return inpaint_biharmonic(np.nan_to_num(snapshot), np.isnan(snapshot).any(axis=0), channel_axis=0)
 
 
-def tensorly_tucker(gappy: np.ndarray, iterations: int = 20) -> np.ndarray:
+def tensorly_tucker(gappy: np.ndarray) -> np.ndarray:
+    """With its default start and stopping rule, and the mean at the gaps."""
     from tensorly import tucker_to_tensor
     from tensorly.decomposition import tucker
 
     ranks = [min(RANK, length) for length in gappy.shape]
     mask = np.isfinite(gappy).astype(gappy.dtype)
-    model = tucker(np.nan_to_num(gappy), ranks, mask=mask, n_iter_max=iterations, init="random", random_state=0)
+    model = tucker(np.nan_to_num(gappy, nan=np.nanmean(gappy)), ranks, mask=mask, random_state=0)
     return np.where(mask, gappy, tucker_to_tensor(model))
 
 
