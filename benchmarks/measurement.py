@@ -3,7 +3,6 @@
 import multiprocessing
 import os
 import resource
-import signal
 import tempfile
 import time
 import warnings
@@ -12,10 +11,10 @@ from multiprocessing.connection import Connection
 from typing import Any
 
 import numpy as np
+import psutil
 
 from benchmarks import common
 from benchmarks.contenders import COARSE, CONTENDERS, FACTOR, GAPPY
-
 
 _PEER_VALUES = 1 << 20
 
@@ -54,7 +53,9 @@ def measure(case: Case, contender: int, limit: float) -> dict[str, Any]:
             while ours.poll(limit):
                 figures |= ours.recv()
             figures["problem"] = f"over {limit:g} s"
-            os.killpg(process.pid, signal.SIGKILL)
+            child = psutil.Process(process.pid)
+            for running in (*child.children(recursive=True), child):
+                running.kill()
         except EOFError:
             pass
         process.join()
@@ -62,7 +63,6 @@ def measure(case: Case, contender: int, limit: float) -> dict[str, Any]:
 
 
 def _child(case: Case, number: int, folder: str, pipe: Connection) -> None:
-    os.setpgrp()
     os.environ["JAX_COMPILATION_CACHE_DIR"] = f"{folder}/jax"
     warnings.simplefilter("ignore")
     contender = CONTENDERS[number]
