@@ -86,6 +86,12 @@ progress_option = click.option(
 )
 
 
+def run_options(command: Command) -> Command:
+    """The options that `repair` and `upscale` take whatever their method."""
+    shared = periodic_option, seed_option, device_option, memory_option, scheduler_option, progress_option, json_option
+    return _with(command, *shared)
+
+
 def input_options(command: Command) -> Command:
     """IN... and the options that say how to read it. The command receives them as `source`, a `jobs.Input`."""
 

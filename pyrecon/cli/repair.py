@@ -21,13 +21,7 @@ if TYPE_CHECKING:
 @click.option("--holdout", type=float, metavar="SHARE", help="The share of values hidden to validate the methods.")
 @options.loop_options(STARTS)
 @click.option("--accelerate/--no-accelerate", default=None, help="Extrapolate between iterations.  [default: on]")
-@options.periodic_option
-@options.seed_option
-@options.device_option
-@options.memory_option
-@options.scheduler_option
-@options.progress_option
-@options.json_option
+@options.run_options
 def command(source: "Input", output: "Output", **chosen: Any) -> None:
     """Fill the gaps in a series.
 

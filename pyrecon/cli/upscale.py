@@ -51,13 +51,7 @@ centering_option = click.option(
 @click.option("--method", type=click.Choice(UPSCALE_METHODS, case_sensitive=False), help="[default: auto]")
 @click.option("--model", metavar="FILE", help="Upscale with a model from `pyrecon train`.")
 @options.loop_options(UPSCALE_STARTS)
-@options.periodic_option
-@options.seed_option
-@options.device_option
-@options.memory_option
-@options.scheduler_option
-@options.progress_option
-@options.json_option
+@options.run_options
 def command(source: "Input", output: "Output", **chosen: Any) -> None:
     """Put a series on a finer grid, or add snapshots.
 

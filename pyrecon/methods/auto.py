@@ -107,7 +107,7 @@ class _Run:
         roughness = Roughness(problem.values)
         errors = ErrorModel(trial, roughness, np.einsum("im,mi->i", shares[trial.kinds], estimates), main.hints)
 
-        _, std = errors.predict(roughness, trial.missing, holdout.Whole(trial.missing), suspects.places())
+        _, std = errors.predict(roughness, trial.missing, trial.whole, suspects.places())
         before = problem.values.copy()
         steepness = error_steepness(np.nan_to_num(trial.reveal(problem.values) - before, copy=False))
         spurious = suspects.acquit(problem.values, std, self._settings.replace_outliers)

@@ -26,10 +26,10 @@ def denoise(problem: Problem) -> np.ndarray:
     for block in plan_blocks(problem):
         part = block.cut(problem)
         values = np.where(part.solid, np.nan, block.take(problem.values))
-        if not (~np.isnan(values)).reshape(len(values), -1).any(axis=1).all():
-            block.paste(clean, values, ~np.isnan(values))
-            continue
         fluid = ~np.isnan(values)
+        if not fluid.reshape(len(values), -1).any(axis=1).all():
+            block.paste(clean, values, fluid)
+            continue
         # Solids and skipped snapshots take smooth values, so that their edges do not ring.
         interpolate(values, np.zeros((1,) * values.ndim, bool), part.grid)
         column = (-1, *[1] * (values.ndim - 1))

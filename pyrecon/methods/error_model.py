@@ -26,9 +26,8 @@ class ErrorModel:
         self, trial: Trial, roughness: Roughness, estimates: np.ndarray, hints: Sequence[np.ndarray] = ()
     ) -> None:
         self._units, self._hints = trial.units, hints
-        whole = holdout.Whole(trial.missing)
-        self._deepest = whole.depths(trial.index).max(initial=1)
-        features = self._features(roughness, trial.missing, whole, trial.index)
+        self._deepest = trial.whole.depths(trial.index).max(initial=1)
+        features = self._features(roughness, trial.missing, trial.whole, trial.index)
         squares = trial.errors(estimates) ** 2 + _TINY
         self._regressions = {}
         for kind in np.unique(trial.gap_kinds):

@@ -39,7 +39,6 @@ class Kriging:
             filled = field.values()
             self.history.append(trial.score(filled[trial.index]))
             problem.report(Progress(self.name, done, len(_FLOORS)))
-            self._floor = floor
             if done > 1 and self.history[-1] > (1 - _LEAST_GAIN) * self.history[-2]:
                 break
         np.copyto(problem.values, filled, where=trial.missing)
@@ -47,7 +46,7 @@ class Kriging:
     def finish(self, problem: Problem, missing: np.ndarray, before: np.ndarray) -> None:
         """Fill again, now that some of the values that were filled `before` are measured."""
         self._field.update(problem.values - before, missing)
-        self._field.refine(self._floor, _STEPS)
+        self._field.refine(_FLOORS[len(self.history) - 1], _STEPS)
         np.copyto(problem.values, self._field.values(), where=missing)
 
 

@@ -39,7 +39,8 @@ class Trial:
         self.gap_index = holdout.sample(gaps, _SAMPLED_GAPS, rng)
         values.ravel()[self._hidden] = np.nan
         self.missing = self.real_missing | hidden
-        self.kinds = holdout.Whole(self.missing).kinds(self.index)
+        self.whole = holdout.Whole(self.missing)
+        self.kinds = self.whole.kinds(self.index)
         self.gap_kinds = holdout.Whole(self.real_missing).kinds(self.gap_index)
         self.problem = replace(problem, survey=survey(values))
         self.units = self.problem.survey.fluctuations()

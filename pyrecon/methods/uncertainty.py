@@ -47,20 +47,21 @@ class Uncertainty:
         self, block: Block, model: ErrorModel, filled: np.ndarray, missing: np.ndarray, gaps: np.ndarray
     ) -> np.ndarray:
         """Returns the mean squared error to expect at these gaps, per component."""
-        counts = np.array([np.count_nonzero(part) for part in gaps])
         index = sample(gaps, _SAMPLED_GAPS, np.random.default_rng(0))
         variances, _ = model.predict(Roughness(filled), missing, Whole(missing), index)
-        sampled = np.maximum(np.bincount(index[0], minlength=len(counts)), 1)
-        mean_squares = np.bincount(index[0], variances, len(counts)) / sampled
-        self._squares[block.components] += counts * mean_squares
-        self._counts[block.components] += counts
+        sampled = np.maximum(np.bincount(index[0], minlength=len(gaps)), 1)
+        mean_squares = np.bincount(index[0], variances, len(gaps)) / sampled
+        self._tally(block, gaps, mean_squares)
         self._models.append((block, model))
         return mean_squares
 
     def add_unknown(self, block: Block, gaps: np.ndarray) -> None:
         """Gaps with next to nothing measured around them. Their error is that of the fluctuations."""
+        self._tally(block, gaps, self._fluctuations[block.components] ** 2)
+
+    def _tally(self, block: Block, gaps: np.ndarray, mean_squares: np.ndarray) -> None:
         counts = np.array([np.count_nonzero(part) for part in gaps])
-        self._squares[block.components] += counts * self._fluctuations[block.components] ** 2
+        self._squares[block.components] += counts * mean_squares
         self._counts[block.components] += counts
 
     @cached_property
