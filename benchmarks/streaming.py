@@ -5,21 +5,15 @@ python -m benchmarks.streaming 2x128x128x400 2x128x128x4000 --memory 500MB 8GB -
 
 import argparse
 import json
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
 
+from benchmarks.commands import PYRECON, run_program
 from benchmarks.common import parse_shape, print_header, print_row, remove_at_random, waves
 
-# A child's own peak: that in its resource usage starts at its parent's size.
-_MEASURED = (
-    "import atexit, pathlib, sys, pyrecon.cli.main as cli;"
-    "atexit.register(lambda: print(pathlib.Path('/proc/self/status').read_text(), file=sys.stderr)); cli.main()"
-)
 _MOST_VALUES = 1 << 27
 
 
@@ -57,14 +51,10 @@ def main() -> None:
             truth = make_input(source, shape, upscales)
             for memory in options.memory:
                 line = [*arguments, source, "-o", target, "--json", "--memory", memory, *["--factor=2"] * upscales]
-                start = time.perf_counter()
-                done = subprocess.run([sys.executable, "-c", _MEASURED, *line], capture_output=True, text=True)
-                seconds = time.perf_counter() - start
-                if done.returncode:
-                    sys.exit(done.stderr.partition("Name:")[0])
-                peak = int(done.stderr.partition("VmHWM:")[2].split()[0]) * 1024e-6
-                chunks, size = json.loads(done.stdout).get("chunks", 1), target.stat().st_size / 1e9
-                print_row(shape, size, memory, chunks, peak, seconds, f"{rms_error(target, truth):.4g}")
+                done = run_program(*PYRECON, *line)
+                chunks, size = json.loads(done.output).get("chunks", 1), target.stat().st_size / 1e9
+                error = f"{rms_error(target, truth):.4g}"
+                print_row(shape, size, memory, chunks, done.peak_bytes / 1e6, done.seconds, error)
                 target.unlink()
 
 
