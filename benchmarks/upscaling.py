@@ -16,12 +16,19 @@ CASES = ["2x28x31x100:2", "2x151x56x1000:2", "3x50x20x32x100:2", "1x1000x1000x1:
 _ZOOMED_VALUES = 2e6
 
 
+def _repeats(coarse: np.ndarray) -> int:
+    """A call of microseconds needs many runs to warm the caches. The peer gets as many."""
+    return int(np.clip(_ZOOMED_VALUES // coarse.size, 3, 100))
+
+
 def zoom_time(coarse: np.ndarray, fine_shape: tuple[int, ...], order: int) -> float:
     """A snapshot at a time from contiguous memory, which is its fastest use."""
     count = int(np.clip(_ZOOMED_VALUES // np.prod(fine_shape), 1, coarse.shape[-1]))
     snapshots = np.ascontiguousarray(np.moveaxis(coarse[0, ..., :count], -1, 0))
     ratios = np.divide(fine_shape, snapshots.shape[1:])
-    seconds = best_time(lambda: [ndimage.zoom(snapshot, ratios, order=order) for snapshot in snapshots], 2)
+    seconds = best_time(
+        lambda: [ndimage.zoom(snapshot, ratios, order=order) for snapshot in snapshots], _repeats(coarse)
+    )
     return 1e9 * seconds / (count * np.prod(fine_shape))
 
 
@@ -33,7 +40,8 @@ def main(task: str, cases: list[str]) -> None:
         run = partial(pyrecon.upscale, coarse := waves(shape), factor, progress=False)
         fine_shape, row = run("linear").data.shape, []
         for method, order in [("linear", 1), ("cubic", 3)] if task == "splines" else [("auto", 0)]:
-            row.append(ours := float(1e9 * best_time(partial(run, method), 3 if order else 2) / np.prod(fine_shape)))
+            seconds = best_time(partial(run, method), _repeats(coarse) if order else 2)
+            row.append(ours := float(1e9 * seconds / np.prod(fine_shape)))
             if order:
                 row += [theirs := float(zoom_time(coarse, fine_shape[1:-1], order)), theirs / ours]
         print_row(shape, factor, *row)

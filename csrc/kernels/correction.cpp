@@ -91,7 +91,7 @@ void Correction::prepare(const FieldView<const Real>* coarse, Real* state, Index
         for (Index i = 0; i < arrays_.coarse[0]; ++i)
             for (Index j = 0; j < arrays_.coarse[1]; ++j)
                 for (Index k = 0; k < arrays_.coarse[2]; ++k, row += row_length) {
-                    const Real* from = view.data + i * view.strides[0] + j * view.strides[1] + k * view.strides[2];
+                    const Real* from = &view.at({i, j, k});
                     const Real level = *centre++;
                     for (Index t = 0; t < known; ++t) row[t] = (from[(t + earliest_) * view.time_stride] - level) * inverse;
                     for (Index t = known; t < row_length; ++t) row[t] = 0;
@@ -159,15 +159,14 @@ void Correction::add(const Real* state, const FieldView<Real>* fine, Real* works
                 multiply(&arrays_.local[index * outputs_ * terms], outputs_, terms, amplitudes + start * terms, block, block, sums);
             const Index times = std::min(block, batch - start);
             for (Index c = 0; c < components(); ++c) {
-                const auto [data, strides, step] = fine[c];
+                const FieldView<Real> view = fine[c];
                 const Real scale = arrays_.scale[c];
                 for (Index i = 0; i < count[0]; ++i)
                     for (Index j = 0; j < count[1]; ++j)
                         for (Index k = 0; k < count[2]; ++k) {
                             const Real* sum = sums + (((c * slots_[0] + i) * slots_[1] + j) * slots_[2] + k) * block;
-                            Real* to = data + (from[0] + i) * strides[0] + (from[1] + j) * strides[1] +
-                                       (from[2] + k) * strides[2] + start * step;
-                            for (Index t = 0; t < times; ++t) to[t * step] += scale * sum[t];
+                            Real* to = &view.at({from[0] + i, from[1] + j, from[2] + k}, start);
+                            for (Index t = 0; t < times; ++t) to[t * view.time_stride] += scale * sum[t];
                         }
             }
         }

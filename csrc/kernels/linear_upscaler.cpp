@@ -38,6 +38,16 @@ std::vector<AxisRefinement> axes_of(const CorrectionArrays& a, int dims) {
 
 Point place(Index flat, const Point& n) { return {flat / (n[1] * n[2]) % n[0], flat / n[2] % n[1], flat % n[2]}; }
 
+// None unless every cell has a whole number of parts.
+std::optional<CellDivision> division_of(const Point& coarse, const Point& fine) {
+    CellDivision division{coarse, {}};
+    for (int axis = 0; axis < 3; ++axis) {
+        if (fine[axis] % coarse[axis]) return std::nullopt;
+        division.parts[axis] = fine[axis] / coarse[axis];
+    }
+    return division;
+}
+
 }  // namespace
 
 LinearUpscaler::LinearUpscaler(LinearUpscalerArrays arrays)
@@ -50,12 +60,11 @@ LinearUpscaler::LinearUpscaler(LinearUpscalerArrays arrays)
         if (source < 0 || source >= correction_.cells()) throw std::invalid_argument("a source is outside the grid");
         sources_.push_back(place(source, coarse_shape()));
     }
-    const Index values = arrays.solid.size(), points = values / components();
-    for (Index i = 0; i < values; ++i) {
-        if (!arrays.solid[i]) continue;
-        const Point at = place(i, fine_shape());
-        solid_.push_back({i / points, at[0], at[1], at[2]});
-    }
+    solid_ = std::move(arrays.solid);
+    const Index values = solid_.size(), points = values / components();
+    for (Index i = 0; i < values; ++i)
+        if (solid_[i]) solid_points_.emplace_back(i / points, place(i, fine_shape()));
+    if (arrays.keeps_coarse && has_cells()) division_ = division_of(coarse_shape(), fine_shape());
 }
 
 Index LinearUpscaler::workspace_size() const {
@@ -64,15 +73,13 @@ Index LinearUpscaler::workspace_size() const {
 
 template <class Real>
 bool LinearUpscaler::apply(const FieldView<const Real>* coarse, const FieldView<Real>* fine, Real* workspace) const {
-    const Point& n = coarse_shape();
+    const Point &n = coarse_shape(), &m = fine_shape();
     const Index cells = correction_.cells();
     FieldView<const Real> extended[kMostComponents];
     for (Index c = 0; c < components(); ++c) {
         extended[c] = {workspace + c * cells, {n[1] * n[2], n[2], 1}};
-        const Point& strides = coarse[c].strides;
         for (Index i = c * cells; i < (c + 1) * cells; ++i) {
-            const Point& at = sources_[i];
-            workspace[i] = coarse[c].data[at[0] * strides[0] + at[1] * strides[1] + at[2] * strides[2]];
+            workspace[i] = coarse[c].at(sources_[i]);
             if (!std::isfinite(workspace[i])) return false;
         }
     }
@@ -80,9 +87,9 @@ bool LinearUpscaler::apply(const FieldView<const Real>* coarse, const FieldView<
     for (Index c = 0; c < components(); ++c) splines_.apply(extended[c], fine[c], state);
     correction_.prepare(extended, state);
     correction_.add<Real>(state, fine, state + correction_.state_size(), 1, 0, cells);
-    for (const auto& [c, i, j, k] : solid_)
-        fine[c].data[i * fine[c].strides[0] + j * fine[c].strides[1] + k * fine[c].strides[2]] =
-            std::numeric_limits<Real>::quiet_NaN();
+    for (Index c = 0; division_ && c < components(); ++c)
+        keep_means(*division_, extended[c], {&solid_[c * m[0] * m[1] * m[2]], {m[1] * m[2], m[2], 1}}, fine[c]);
+    for (const auto& [c, at] : solid_points_) fine[c].at(at) = std::numeric_limits<Real>::quiet_NaN();
     return true;
 }
 

@@ -1,6 +1,9 @@
 // A trained linear upscaling model, applied to one snapshot at a time: cubic splines and a correction.
 #pragma once
 
+#include <optional>
+
+#include "kernels/cell_means.hpp"
 #include "kernels/correction.hpp"
 
 namespace pyrecon {
@@ -13,6 +16,7 @@ struct LinearUpscalerArrays {
     std::vector<double> scale, centre;  // these and the rest as in CorrectionArrays
     std::vector<std::int32_t> taps, groups;
     std::vector<float> weights, encoder, local;
+    bool keeps_coarse = false;
 };
 
 // Immutable once built, so threads may share one if each has its own workspace.
@@ -28,6 +32,7 @@ public:
     // Axes that the grid lacks come last, and have one point.
     const Point& coarse_shape() const { return correction_.arrays().coarse; }
     const Point& fine_shape() const { return correction_.arrays().fine; }
+    bool has_cells() const { return correction_.arrays().centering == Centering::cell; }
 
     // The number of Real values that `apply` needs as its workspace.
     Index workspace_size() const;
@@ -41,7 +46,9 @@ private:
     int dims_;
     Correction correction_;
     std::vector<Point> sources_;
-    std::vector<std::array<Index, 4>> solid_;  // component and place
+    std::vector<std::uint8_t> solid_;
+    std::vector<std::pair<Index, Point>> solid_points_;  // component and place
+    std::optional<CellDivision> division_;               // if cells keep their means
     Resampler splines_;
 };
 

@@ -10,6 +10,8 @@ namespace {
 
 using Line = Resampler::Line;
 using One = std::integral_constant<Index, 1>;
+// A single snapshot has no batch to vectorise over, so this many of its rows stand in for one.
+using Rows = std::integral_constant<Index, 8>;
 
 // The moments of `width` splines at once. `m` has one spare row.
 template <class Real, class Width>
@@ -85,7 +87,13 @@ void refine(const Line* line, const Line* end, Real* y, Index size, Real* out, c
     if (line->knots.empty()) m = nullptr;
     else solve_moments(*line, y, m, width);
     const auto* piece = line->pieces.data();
-    for (Index j = 0; j < line->fine_count; ++j) {
+    Index j = 0;
+    if (line + 2 == end && width == line[1].coarse_count)
+        for (; j + Rows{} <= line->fine_count; j += Rows{}) {
+            for (Index row = 0; row < Rows{}; ++row) piece = evaluate(piece, y, m, slab + row, width, Rows{});
+            refine_last(line[1], slab, slab + width * Rows{}, out + j * *strides, strides[1], Rows{}, *strides);
+        }
+    for (; j < line->fine_count; ++j) {
         piece = evaluate(piece, y, m, slab, width, One{});
         refine(line + 1, end, slab, width, out + j * *strides, strides + 1, time_stride);
     }
@@ -114,7 +122,7 @@ Resampler::Resampler(const std::vector<AxisRefinement>& axes, Order order, Cente
 }
 
 Index Resampler::workspace_size(Index batch) const {
-    Index total = 0, width = batch;
+    Index total = 2 * (lines_.back().coarse_count + 1) * Rows{}, width = batch;
     for (auto line = lines_.rbegin(); line != lines_.rend(); ++line) {
         total += 2 * (line->coarse_count + 1) * width;
         width *= line->coarse_count;

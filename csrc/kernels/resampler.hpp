@@ -14,6 +14,10 @@ struct FieldView {
     Real* data;
     Point strides;
     Index time_stride = 0;  // between the snapshots of a batch
+
+    Real& at(const Point& p, Index time = 0) const {
+        return data[p[0] * strides[0] + p[1] * strides[1] + p[2] * strides[2] + time * time_stride];
+    }
 };
 
 // Points are spread evenly over the coarse intervals, and the first and last stay in place (a periodic axis has one

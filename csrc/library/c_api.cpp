@@ -127,7 +127,7 @@ pyrecon_status pyrecon_plan_model(const pyrecon_model* model, const pyrecon_grid
                                   pyrecon_plan** plan, pyrecon_error* error) {
     return create(plan, error, [&] {
         require_argument(model, "the model is null");
-        model->model.grid.require_same(checked(grid));
+        model->model.grid.require_same(checked(grid), model->model.slack);
         return model->model.make_plan(threads);
     });
 }

@@ -4,8 +4,7 @@ namespace pyrecon::library {
 namespace {
 
 constexpr Index kMostPerAxis = 1 << 30, kMostValues = Index{1} << 40;
-constexpr double kJitter = 0.02;        // of a step: coordinates this close were rounded when they were written
-constexpr double kMostStretch = 1e12;   // the grid's extent over its finest step
+constexpr double kMostStretch = 1e12;  // the grid's extent over its finest step
 constexpr double kFloatRounding = 1.2e-7;
 
 double mean_step(const std::vector<double>& at) {
@@ -67,7 +66,7 @@ std::vector<std::vector<double>> FieldGrid::distances() const {
     return axes;
 }
 
-void FieldGrid::require_same(const FieldGrid& callers) const {
+void FieldGrid::require_same(const FieldGrid& callers, double slack) const {
     if (describe() != callers.describe())
         throw Failure(PYRECON_GRID_MISMATCH, "the model takes " + describe() + ", not " + callers.describe() +
                                                  "; leave ghost cells out, and give the axes in the order x, y, z");
@@ -76,7 +75,7 @@ void FieldGrid::require_same(const FieldGrid& callers) const {
         if (own.size() < 2 || other.empty()) continue;
         for (std::size_t i = 0; i < own.size(); ++i) {
             const double step = std::abs(own[i] - own[i > 0 ? i - 1 : 1]);
-            if (std::abs(own[i] - other[i]) > kJitter * step + kFloatRounding * std::abs(own[i]))
+            if (std::abs(own[i] - other[i]) > slack * step + kFloatRounding * std::abs(own[i]))
                 throw Failure(PYRECON_GRID_MISMATCH, std::string("the model was fitted at other ") + "xyz"[a] +
                                                          " coordinates, from point " + std::to_string(i) +
                                                          " on; fit it on this grid, or pass no coordinates");

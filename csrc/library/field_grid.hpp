@@ -5,6 +5,8 @@
 
 namespace pyrecon::library {
 
+constexpr double kJitter = 0.02;  // of a step: coordinates this close were rounded when they were written
+
 // A checked copy of a pyrecon_grid.
 class FieldGrid {
 public:
@@ -24,7 +26,7 @@ public:
     std::vector<std::vector<double>> distances() const;
 
     // Throws unless a model fitted on this grid suits the caller's. Coordinates count where both have them.
-    void require_same(const FieldGrid& callers) const;
+    void require_same(const FieldGrid& callers, double slack) const;
 
 private:
     std::string describe() const;

@@ -6,6 +6,8 @@
 namespace pyrecon::library {
 namespace {
 
+constexpr double kCellSlack = 0.1;  // of a step: the centre of an uneven cell is not quite the mean of its parts' centres
+
 // `shape` is (component, *space). `coordinates` names an array per axis, which the file may lack.
 FieldGrid stored_grid(const ModelFile& file, const std::vector<Index>& shape,
                       const std::vector<std::string>& coordinates) {
@@ -59,6 +61,7 @@ Model upscaling_model(const ModelFile& file) {
     file.read("weights", arrays.weights);
     file.read("encoder", arrays.encoder);
     file.read("local", arrays.local);
+    arrays.keeps_coarse = file.has("keeps_coarse") && *file.values<std::uint8_t>("keeps_coarse", {});
     std::vector<float> relative_std;
     file.read("std", relative_std);
     const auto model = std::make_shared<const UpscalingModel>(std::move(arrays), relative_std);
@@ -71,7 +74,8 @@ Model upscaling_model(const ModelFile& file) {
         if (file.has(name)) coordinates.push_back(name);
     if (coordinates.size() + 1 != shape.size()) coordinates.assign(3, "");
     const FieldGrid grid = stored_grid(file, shape, coordinates);
-    return {file.kind(), grid, [=](int threads) { return std::make_unique<LearnedPlan>(model, grid, threads); }};
+    return {file.kind(), grid, [=](int threads) { return std::make_unique<LearnedPlan>(model, grid, threads); },
+            upscaler.has_cells() ? kCellSlack : kJitter};
 }
 
 }  // namespace

@@ -12,6 +12,7 @@ struct Model {
     std::string kind;
     FieldGrid grid;  // of the snapshots that it takes
     std::function<std::unique_ptr<Plan>(int threads)> make_plan;
+    double slack = kJitter;  // of a step: how far the caller's coordinates may be from the grid's
 };
 
 Model interpret(const ModelFile& file);

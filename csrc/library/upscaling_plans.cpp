@@ -52,7 +52,8 @@ Plan::Outcome CubicPlan::compute(const Staged& staged) {
     return {fine_.data(), report};
 }
 
-UpscalingModel::UpscalingModel(LinearUpscalerArrays arrays, const std::vector<float>& relative_std) : upscaler(arrays), shared(shared_nodes(arrays)) {
+UpscalingModel::UpscalingModel(LinearUpscalerArrays arrays, const std::vector<float>& relative_std)
+    : upscaler(arrays), shared(shared_nodes(arrays)) {
     if (relative_std.size() != arrays.solid.size()) throw std::invalid_argument("its std does not match its grid");
     const std::size_t fine = arrays.solid.size() / arrays.scale.size(), coarse = arrays.groups.size();
     for (std::size_t i = 0; i < relative_std.size(); ++i)
@@ -64,7 +65,7 @@ UpscalingModel::UpscalingModel(LinearUpscalerArrays arrays, const std::vector<fl
 LearnedPlan::LearnedPlan(std::shared_ptr<const UpscalingModel> model, const FieldGrid& coarse, int threads)
     : Plan(coarse, coarse.reshaped(model->upscaler.fine_shape().data()), threads, {true, false}),
       model_(std::move(model)),
-      gaps_(coarse, team_, kGap),
+      gaps_(coarse.reshaped(coarse.view().shape), team_, kGap),  // models count distance in steps
       fine_(output_.values()),
       workspace_(model_->upscaler.workspace_size()),
       coarse_views_(coarse.components()),

@@ -1,3 +1,4 @@
+#include "kernels/cell_means.hpp"
 #include "kernels/correction.hpp"
 #include "kernels/parallel.hpp"
 #include "kernels/resampler.hpp"
@@ -35,6 +36,25 @@ void resample(Strided<Real> coarse, Strided<Real> fine, const std::vector<std::v
     const auto to = view_of(fine.mutable_data(), fine, 0);
     py::gil_scoped_release release;
     resampler.apply(from, to, scratch, batch);
+}
+
+// The arrays are (x, y, z, time), and `solid` has the shape of `fine`.
+template <class Real>
+void keep_cell_means(Strided<Real> means, Strided<std::uint8_t> solid, Strided<Real> fine, double low, double high) {
+    CellDivision division{{}, {}, low, high};
+    for (int axis = 0; axis < 3; ++axis) {
+        division.cells[axis] = means.shape(axis);
+        division.parts[axis] = fine.shape(axis) / std::max<Index>(means.shape(axis), 1);
+    }
+    const Point &n = division.cells, &parts = division.parts;
+    const Index batch = means.shape(3);
+    require_shape(fine, {n[0] * parts[0], n[1] * parts[1], n[2] * parts[2], batch}, "fine");
+    require_shape(solid, {fine.shape(0), fine.shape(1), fine.shape(2), batch}, "solid");
+    const auto from = view_of(means.data(), means, 0);
+    const auto inside = view_of(solid.data(), solid, 0);
+    const auto to = view_of(fine.mutable_data(), fine, 0);
+    py::gil_scoped_release release;
+    keep_means(division, from, inside, to, batch);
 }
 
 template <class T>
@@ -79,6 +99,8 @@ template <class Real>
 void bind(py::module_& module, py::class_<Correction>& correction) {
     module.def("resample", &resample<Real>, "coarse"_a.noconvert(), "fine"_a.noconvert(), "coordinates"_a, "periods"_a,
                "cubic"_a, "cells"_a);
+    module.def("keep_cell_means", &keep_cell_means<Real>, "means"_a.noconvert(), "solid"_a.noconvert(),
+               "fine"_a.noconvert(), "low"_a, "high"_a);
     correction.def("add", &correct<Real>, "coarse"_a.noconvert(), "fine"_a.noconvert(), "threads"_a);
 }
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from pyrecon.api.grids import JITTER, known_coordinates
 from pyrecon.api.layout import Layout
 from pyrecon.api.names import axis_letters, choose_variables
 from pyrecon.api.series import Series, is_labelled, open_series
@@ -41,10 +42,13 @@ def fine_series(
         at, refined = coordinate.values, [(i, axis_of[dim]) for i, dim in enumerate(coordinate.dims) if dim in axis_of]
         if refined and not _can_refine(at):
             continue
+        west = _start_of_turn(coordinate) if refined else None
         for position, axis in refined:
-            at = _refine_degrees(at, lattice, axis, position, coordinate.attrs)
+            at = at if west is None else np.unwrap(at, period=360, axis=position)
+            at = refine_coordinate(at, lattice, axis, position)
         if refined and (name,) == coordinate.dims and at.dtype.kind == "f":
             at = (known or {}).get(series.layout.inner[1 + axis_of[name]], at)
+        at = at if west is None else (at - west) % 360 + west
         attrs = {key: value for key, value in coordinate.attrs.items() if not (refined and key == "bounds")}
         coords[name] = xr.Variable(coordinate.dims, at, attrs, _calendar(coordinate))
 
@@ -59,6 +63,18 @@ def fine_series(
     return open_series(xr.Dataset(kept | {f.name: blank_like(f) for f in fields}, coords, data.attrs), axes, names)
 
 
+def fine_coordinates(
+    series: Series, lattice: Lattice, coords: Any, known: dict[str, np.ndarray] | None = None
+) -> dict[str, np.ndarray]:
+    """By axis letter. An axis without coordinates is counted in coarse points."""
+    given = known_coordinates(series, coords)
+    return {
+        letter: refine_coordinate(np.array(given.get(letter, range(lattice.coarse[axis]))), lattice, axis)
+        for axis, letter in enumerate(series.layout.inner[1:])
+        if letter in series.layout.letters
+    } | {letter: at.copy() for letter, at in (known or {}).items()}
+
+
 def refine_coordinate(at: np.ndarray, lattice: Lattice, axis: int, position: int = 0) -> np.ndarray:
     """Numbers or dates along `position`. Each interval, or each cell, is divided evenly."""
     if lattice.fine[axis] == lattice.coarse[axis]:
@@ -67,11 +83,16 @@ def refine_coordinate(at: np.ndarray, lattice: Lattice, axis: int, position: int
     if at.dtype.kind in "mM":
         # Days cannot be halved in their own unit.
         at = at.astype(np.promote_types(at.dtype, f"{at.dtype.kind}8[us]"))
-    elif at.dtype.kind in "iu":
+    elif at.dtype.kind in "iu" or (at.dtype.kind == "f" and _rounds_away(at, lattice.factors[axis])):
         at = at.astype(float)
     if lattice.has_cells(axis):
         at, places = _between(at, np.arange(at.shape[-1] + 1) - 0.5), places + 0.5
     return np.moveaxis(_between(at, places), -1, position)
+
+
+def _rounds_away(at: np.ndarray, factor: int) -> bool:
+    """Whether the type is too short for the fine steps, as float32 is for metres on a map or seconds since 1970."""
+    return bool(np.spacing(np.abs(at).max()) * factor > JITTER * np.abs(np.diff(at)).mean())
 
 
 def _between(at: np.ndarray, places: np.ndarray) -> np.ndarray:
@@ -81,15 +102,12 @@ def _between(at: np.ndarray, places: np.ndarray) -> np.ndarray:
     return (at[..., before] + steps * (places - before)).astype(at.dtype)
 
 
-def _refine_degrees(at: np.ndarray, lattice: Lattice, axis: int, position: int, attrs: dict[str, Any]) -> np.ndarray:
-    """Longitudes that jump by a full turn are refined the short way round, and keep their range."""
-    if (
-        not str(attrs.get("units", "")).lower().startswith("degree")
-        or not (np.abs(np.diff(at, axis=position)) > 180).any()
-    ):
-        return refine_coordinate(at, lattice, axis, position)
-    west = -180 if at.min() < 0 else 0
-    return (refine_coordinate(np.unwrap(at, period=360, axis=position), lattice, axis, position) - west) % 360 + west
+def _start_of_turn(coordinate: Any) -> int | None:
+    """Of longitudes that jump by a full turn. They are refined the short way round, and keep their range."""
+    at, in_degrees = coordinate.values, str(coordinate.attrs.get("units", "")).lower().startswith("degree")
+    if in_degrees and any((np.abs(np.diff(at, axis=axis)) > 180).any() for axis in range(at.ndim)):
+        return -180 if at.min() < 0 else 0
+    return None
 
 
 def _can_refine(at: np.ndarray) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -35,7 +36,7 @@ class Layout:
             raise InputError(f"axes={axes!r} skips an axis of shape {shape} that is longer than one; give it a letter")
         return cls(letters)
 
-    @property
+    @cached_property
     def inner(self) -> str:
         """The letters of the methods' axes. Those that the user's data lacks have length one."""
         return "c" + ("".join(letter for letter in "xyz" if letter in self.letters) or "x") + "t"

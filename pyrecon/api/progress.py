@@ -14,6 +14,9 @@ def reporting(
     progress: bool | None, callback: Callable[[Progress], None] | None
 ) -> Iterator[Callable[[Progress], None]]:
     """A function to call after each step. With `progress=None` a bar is drawn only on a terminal."""
+    if progress is False:  # making even a hidden bar takes as long as a small job
+        yield callback or (lambda step: None)
+        return
     with tqdm(file=sys.stderr, disable=None if progress is None else not progress, leave=False, delay=0.3) as bar:
 
         def report(step: Progress) -> None:

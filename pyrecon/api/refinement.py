@@ -17,6 +17,8 @@ from pyrecon.memory import free_memory
 from pyrecon.methods.problem import Grid
 from pyrecon.upscaling.lattice import Lattice
 
+_ALWAYS_ROOM = 1 << 24  # bytes: for less, asking the system would be a good part of the call
+
 
 def make_lattice(series: Series, grid: Grid, factor: Any, shape: Any, time_factor: Any, centering: str) -> Lattice:
     cells = checks.one_of(centering, CENTERINGS, "centering") == "cell"
@@ -72,13 +74,15 @@ def fine_size(series: Series, lattice: Lattice) -> str:
 
 def make_bounds(series: Series, bounds: Any) -> np.ndarray:
     """(component, 2), from one (low, high) for all components or one for each."""
+    if bounds is None:
+        return np.array([(-np.inf, np.inf)] * series.shape[0])
     advice = "bounds must be (low, high), with None for no limit, or one such pair per component"
     try:
-        limits = np.broadcast_to(np.array((None, None) if bounds is None else bounds, float), (series.shape[0], 2))
+        limits = np.broadcast_to(np.array(bounds, float), (series.shape[0], 2))
     except (TypeError, ValueError) as error:
         raise InputError(advice) from error
     limits = np.where(np.isnan(limits), (-np.inf, np.inf), limits)
-    if (bounds is not None and np.shape(bounds)[-1:] != (2,)) or (limits[:, 0] > limits[:, 1]).any():
+    if np.shape(bounds)[-1:] != (2,) or (limits[:, 0] > limits[:, 1]).any():
         raise InputError(advice)
     return limits
 
@@ -86,7 +90,7 @@ def make_bounds(series: Series, bounds: Any) -> np.ndarray:
 def check_room(series: Series, lattice: Lattice, copies: float, folder: str | os.PathLike[str] | None = None) -> None:
     """Refuse a result that cannot be made in memory, where `copies` of it are needed, or stored in `folder`."""
     size = series.shape[0] * math.prod(lattice.fine) * series.dtype.itemsize
-    rooms = [("memory", copies * size, free_memory())]
+    rooms = [("memory", copies * size, free_memory())] if copies * size > _ALWAYS_ROOM else []
     rooms += [("disk space", size, psutil.disk_usage(os.fspath(folder)).free)] if folder is not None else []
     for kind, needed, free in rooms:
         if needed > free:

@@ -4,6 +4,7 @@ import math
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,14 +12,13 @@ import numpy as np
 from pyrecon.api import checks, summaries
 from pyrecon.api.chunked.dispatch import lazy_if_dask
 from pyrecon.api.coarse import read_solid, take_coarse
-from pyrecon.api.fine_series import fine_series
+from pyrecon.api.fine_series import fine_coordinates, fine_series
 from pyrecon.api.fitted_grid import FittedGrid
 from pyrecon.api.grids import JITTER, make_grid
 from pyrecon.api.layout import Layout
 from pyrecon.api.model_file import StoredModel, write_model
 from pyrecon.api.progress import reporting
 from pyrecon.api.refinement import check_room, make_bounds
-from pyrecon.api.upscale import fine_coordinates
 from pyrecon.api.upscaled import Outcome, Upscaled
 from pyrecon.errors import InputError
 from pyrecon.extras import require
@@ -100,7 +100,10 @@ class TrainedModel:
             raise InputError("this model adds snapshots between the given ones; give at least two")
         lattice, limits = domain.lattice.over(series.shape[-1], domain.lattice.factors[-1]), make_bounds(series, bounds)
         check_room(series, lattice, 1.5, output_folder)
-        fine = fine_series(data, series, lattice, axes, variables, domain.fine_at)
+        # Space axes go by their order: data on x and z may come back as x and y.
+        letters = dict(zip(Layout(domain.axes).inner, series.layout.inner, strict=True))
+        fine_at = {letters[letter]: at for letter, at in domain.fine_at.items()}
+        fine = fine_series(data, series, lattice, axes, variables, fine_at)
         given = read_solid(series, fine, lattice, solid)
         fine_solid = domain.solid[..., None] | (given if isinstance(given, np.ndarray) else False)
         with reporting(progress, callback) as report:
@@ -111,10 +114,9 @@ class TrainedModel:
         outcome = Outcome(
             self.method, values, lambda: self._std[..., None] ** 2, "with a trained model", None, domain.keeps_coarse
         )
-        at = fine_coordinates(series, lattice, coords) | domain.fine_at
-        return Upscaled(
-            coarse, fine, lattice, outcome, limits, at, {"method": self.method, "bounds": bounds, "seed": seed}
-        )
+        find_coords = partial(fine_coordinates, series, lattice, coords, fine_at)
+        settings = {"method": self.method, "bounds": bounds, "seed": seed}
+        return Upscaled(coarse, fine, lattice, outcome, limits, find_coords, settings)
 
     def test_pair(self) -> tuple[np.ndarray, np.ndarray]:
         """The coarse and the fine test snapshots, as plain arrays with the axes of the training data."""
@@ -137,6 +139,7 @@ class TrainedModel:
         grid = np.array([lattice.coarse, lattice.fine, lattice.periodic, [lattice.cells] * len(lattice.fine)], np.int64)
         std = (self._std.T / arrays["scale"]).T.astype(np.float32)
         arrays |= {"grid": grid.T[:-1], "sources": domain.sources, "solid": domain.solid, "std": std}
+        arrays["keeps_coarse"] = np.array(domain.keeps_coarse)  # for libpyrecon, which reads no settings
         arrays |= {f"{name}.{k}": at for name in ("fine_at", "coarse_at") for k, at in getattr(domain, name).items()}
         settings = {name: getattr(domain, name) for name in ("axes", "variables", "keeps_coarse")}
         settings |= {"time_factor": lattice.factors[-1], "learned": learned, "facts": self._facts}

@@ -12,12 +12,12 @@ from pyrecon.api.choices import UPSCALE_METHODS, UPSCALE_STARTS
 from pyrecon.api.chunked.dispatch import lazy_if_dask
 from pyrecon.api.coarse import Coarse, read_solid, take_coarse
 from pyrecon.api.devices import on_device
-from pyrecon.api.fine_series import fine_series, refine_coordinate
-from pyrecon.api.grids import known_coordinates, make_grid
+from pyrecon.api.fine_series import fine_coordinates, fine_series
+from pyrecon.api.grids import make_grid
 from pyrecon.api.loop_options import given_ranks, loop_settings, warn_unless_converged
 from pyrecon.api.progress import reporting
 from pyrecon.api.refinement import check_room, make_bounds, make_lattice
-from pyrecon.api.series import Series, open_series
+from pyrecon.api.series import open_series
 from pyrecon.api.upscaled import Outcome, Upscaled
 from pyrecon.errors import InputError
 from pyrecon.kernels.runtime import one_blas_thread
@@ -84,7 +84,7 @@ def upscale(
     fine = fine_series(data, series, lattice, axes, variables)
     fine_solid, ranks = read_solid(series, fine, lattice, solid), given_ranks(fine, method, rank)
 
-    with on_device(device), reporting(progress, callback) as report:
+    with on_device(device), reporting(False if is_spline else progress, callback) as report:
         coarse = take_coarse(series, grid, lattice, fine_solid, is_spline or low_rank, seed, report)
         if is_spline:
             values = spline(coarse.values, lattice, grid, method == "cubic")
@@ -98,17 +98,8 @@ def upscale(
     settings |= {"bounds": bounds, "seed": seed}
     if low_rank:
         settings |= {"init": loop.init, "criterion": loop.criterion, "tol": tol, "max_iter": max_iter}
-    return Upscaled(coarse, fine, lattice, outcome, limits, fine_coordinates(series, lattice, coords), settings)
-
-
-def fine_coordinates(series: Series, lattice: Lattice, coords: Any) -> dict[str, np.ndarray]:
-    """By axis letter. An axis without coordinates is counted in coarse points."""
-    given = known_coordinates(series, coords)
-    return {
-        letter: refine_coordinate(np.asarray(given.get(letter, np.arange(lattice.coarse[axis]))), lattice, axis)
-        for axis, letter in enumerate(series.layout.inner[1:])
-        if letter in series.layout.letters
-    }
+    find_coords = partial(fine_coordinates, series, lattice, coords)
+    return Upscaled(coarse, fine, lattice, outcome, limits, find_coords, settings)
 
 
 def _by_kriging(coarse: Coarse, lattice: Lattice, report: Callable[[Progress], None]) -> Outcome:

@@ -12,8 +12,9 @@ from pyrecon.api.coarse import Coarse
 from pyrecon.api.refinement import sides
 from pyrecon.api.result import Result
 from pyrecon.api.series import Series
+from pyrecon.kernels.cell_means import keep_means
 from pyrecon.methods.problem import Fit
-from pyrecon.upscaling.constraints import clip, conserve
+from pyrecon.upscaling.bounds import clip
 from pyrecon.upscaling.lattice import Lattice
 from pyrecon.upscaling.splines import spline
 
@@ -32,8 +33,6 @@ class Outcome:
 
 
 class Upscaled(Result):
-    """`coords` holds the fine coordinates by axis letter."""
-
     def __init__(
         self,
         coarse: Coarse,
@@ -41,19 +40,15 @@ class Upscaled(Result):
         lattice: Lattice,
         outcome: Outcome,
         bounds: np.ndarray,
-        coords: dict[str, np.ndarray],
+        find_coords: Callable[[], dict[str, np.ndarray]],
         settings: dict[str, Any],
     ) -> None:
         self._coarse, self._fine, self._lattice, self._outcome, self._bounds = coarse, fine, lattice, outcome, bounds
-        nothing: tuple[slice, ...] = (slice(0),) * outcome.values.ndim
-        shared = lattice.shared() if outcome.keeps_coarse else (nothing, nothing)
-        self._in_coarse: tuple[slice, ...] = shared[0]
-        self._in_fine: tuple[slice, ...] = shared[1]
         self._values = self._constrained(outcome.values)
         fit = outcome.fit
         self.data = fine.wrap(self._values)
         self.axes = fine.layout.letters
-        self.coords = coords
+        self._find_coords = find_coords
         self.settings = settings
         self.method = outcome.method
         rank = fit.rank if fit else None
@@ -63,32 +58,50 @@ class Upscaled(Result):
 
     def _constrained(self, values: np.ndarray) -> np.ndarray:
         coarse, lattice, solid = self._coarse, self._lattice, self._coarse.fine_solid
-        disturbed = not self._outcome.exact or solid.any() or np.isfinite(self._bounds).any()
+        has_solid = solid.any()
+        disturbed = not self._outcome.exact or has_solid or np.isfinite(self._bounds).any()
         if lattice.cells and lattice.is_whole and self._outcome.keeps_coarse and disturbed:
             given = (..., slice(None, None, lattice.factors[-1]))
-            conserve(values[given], coarse.values, solid[given], lattice, self._bounds)
+            keep_means(values[given], coarse.values, solid[given], self._bounds)
         clip(values, self._bounds)
-        if solid.any():
+        if has_solid:
             for field, inside in zip(values, np.broadcast_to(solid, (len(values), *solid.shape[1:])), strict=True):
                 field[inside[..., 0] if inside.shape[-1] == 1 else inside] = np.nan
-        if values[self._in_fine].size and disturbed:
-            self._restore_given(values[self._in_fine])
+        if disturbed:
+            self._restore_given(values)
         return values
 
-    def _restore_given(self, shared: np.ndarray) -> None:
-        """Measured values and the coarse solid come back as they came."""
-        gaps = np.zeros(len(shared), bool) if self._coarse.gaps is None else self._coarse.gaps[self._in_coarse]
-        for target, component, is_gap in zip(shared, self._coarse.series.components, gaps, strict=True):
-            given = np.ma.filled(component[self._in_coarse[1:]].astype(shared.dtype, copy=False), np.nan)
-            np.copyto(target, given, where=~is_gap if is_gap.any() else True)
+    @cached_property
+    def _shared(self) -> tuple[tuple[slice, ...], tuple[slice, ...]]:
+        """The index, into the coarse and into the fine values, of those that stay."""
+        nothing = (slice(0),) * self._outcome.values.ndim
+        return self._lattice.shared() if self._outcome.keeps_coarse else (nothing, nothing)
+
+    def _restore_given(self, values: np.ndarray) -> None:
+        """Measured values and the solid come back as they came."""
+        in_coarse, in_fine = self._shared
+        parts = zip(values[in_fine], self._coarse.series.components, self._new_at_coarse_points(), strict=False)
+        for target, component, is_new in parts:
+            given = np.ma.filled(component[in_coarse[1:]].astype(values.dtype, copy=False), np.nan)
+            np.copyto(target, given, where=~is_new if is_new.any() else True)
+
+    def _new_at_coarse_points(self) -> np.ndarray:
+        """Gaps, and fluid that a model's coarse grid takes for solid."""
+        in_coarse, in_fine = self._shared
+        return ~(self._coarse.measured()[in_coarse] | self._solid()[in_fine])
 
     def _solid(self) -> np.ndarray:
-        return np.broadcast_to(self._coarse.fine_solid, self._values.shape)
+        return np.broadcast_to(self._coarse.fine_solid, self._outcome.values.shape)
 
     def _filled(self) -> np.ndarray:
         filled = ~self._solid()
-        filled[self._in_fine] &= False if self._coarse.gaps is None else self._coarse.gaps[self._in_coarse]
+        filled[self._shared[1]] = self._new_at_coarse_points()
         return filled
+
+    @cached_property
+    def coords(self) -> dict[str, np.ndarray]:
+        """The fine coordinates by axis letter."""
+        return self._find_coords()
 
     @cached_property
     def filled(self) -> Any:

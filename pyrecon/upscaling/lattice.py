@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import numpy as np
 
@@ -18,6 +19,7 @@ class Lattice:
     cells: bool = False
 
     @classmethod
+    @lru_cache(64)
     def by_factors(
         cls, coarse: tuple[int, ...], factors: tuple[int, ...], periodic: tuple[bool, ...], cells: bool
     ) -> "Lattice":

@@ -5,7 +5,7 @@ import ctypes as c
 import numpy as np
 import pytest
 from basis_flows import smooth_noise, with_gaps
-from native_build import cmake_dir
+from native_build import ROOT, cmake_dir
 
 import pyrecon
 
@@ -57,9 +57,9 @@ class Library:
         self.functions.pyrecon_plan_free(plan)
         return report
 
-    def model_plan(self, path, snapshot):
+    def model_plan(self, path, snapshot, coordinates=()):
         model = self.make("model_load", bytes(path))
-        plan = self.make("plan_model", model, grid_of(snapshot), 2)
+        plan = self.make("plan_model", model, grid_of(snapshot, coordinates), 2)
         self.functions.pyrecon_model_free(model)
         return plan
 
@@ -148,3 +148,28 @@ def test_linear_upscaling_model(library, tmp_path, kind, dtype):
     np.testing.assert_array_equal(std > 0, expected.filled[..., 0])
     if kind != "gaps":
         np.testing.assert_allclose(std, expected.std[..., 0], rtol=1e-6)
+
+
+@pytest.mark.parametrize("share", [0, 0.3])
+@pytest.mark.parametrize("paired", [False, True])
+def test_cells_that_a_solid_cuts_on_a_stretched_grid(library, tmp_path, share, paired):
+    data, coords = smooth_noise((24, 18), 12), {"x": np.geomspace(1, 500, 24), "y": np.arange(18.0)}
+    data[:, 7:14, 5:12] = np.nan
+    coarse = np.ma.masked_invalid(data).reshape(2, 8, 3, 6, 3, -1).mean(axis=(2, 4)).filled(np.nan)
+    options = {"coarse": 0.9 * coarse[..., :-1]} if paired else {"factor": 3}
+    model = pyrecon.train(data[..., :-1], method="linear", centering="cell", coords=coords, **options)
+    model.save(tmp_path / "m")
+    snapshot, fine = with_gaps(coarse[..., -1], share), np.empty(data.shape[:-1])
+    centres = coords["x"][1::3].copy()
+    library.run(library.model_plan(tmp_path / "m", snapshot, [centres]), input=snapshot, output=fine)
+    np.testing.assert_allclose(fine, model.upscale(snapshot, coords={"x": centres}).data, atol=1e-12)
+
+
+@pytest.mark.parametrize("name", ["basis", "linear_upscaler", "linear_upscaler_cells"])
+def test_files_of_format_1(library, name):
+    folder = ROOT / "tests/training/format_1"
+    with np.load(folder / "results.npz") as stored:
+        snapshot, expected = (stored[f"{name}.{part}"][..., 0] for part in ("input", "data"))
+    output = np.empty_like(expected)
+    library.run(library.model_plan(folder / f"{name}.model", snapshot), input=snapshot, output=output)
+    np.testing.assert_allclose(output, expected, atol=2e-5)
