@@ -40,23 +40,30 @@ def departures(matrix: np.ndarray, neighbours: np.ndarray, levels: np.ndarray, f
     return found.T
 
 
+def surrounding_ranges(matrix: np.ndarray, neighbours: np.ndarray, flat: np.ndarray) -> np.ndarray:
+    """The least and the greatest value within two steps in space."""
+    found = np.empty((len(flat), 2))
+    _surround(matrix, neighbours, flat, found)
+    return found.T
+
+
 @compiled
 def _flag(matrix: np.ndarray, neighbours: np.ndarray, margins: np.ndarray, rows: np.ndarray, flags: np.ndarray) -> None:
     times = matrix.shape[1]
-    above, below, seen = np.empty(times, np.int32), np.empty(times, np.int32), np.empty(times, np.int32)
+    above, below, seen = np.empty(times, np.uint8), np.empty(times, np.uint8), np.empty(times, np.uint8)
     for row in rows:
         above[:] = below[:] = seen[:] = 0
-        own, margin = matrix[row], margins[row]
-        for neighbour in neighbours[row]:
+        margin = margins[row]
+        for column in range(neighbours.shape[1]):
+            neighbour = neighbours[row, column]
             if neighbour >= 0:
-                other = matrix[neighbour]
                 for t in range(times):
-                    difference = own[t] - other[t]
+                    difference = matrix[row, t] - matrix[neighbour, t]
                     above[t] += difference > margin
                     below[t] += difference < -margin
                     seen[t] += difference == difference
         for t in range(times):
-            flags[row, t] = (seen[t] >= _LEAST_NEIGHBOURS) & (2 * max(above[t], below[t]) > seen[t])
+            flags[row, t] = (seen[t] >= _LEAST_NEIGHBOURS) & (max(above[t], below[t]) > seen[t] >> 1)
 
 
 @compiled
@@ -88,3 +95,17 @@ def _depart(
         for j in range(count):
             around[j] = abs(around[j] - median)
         found[i, 0], found[i, 1] = abs(matrix[row, t] - levels[row] - median), _median(around, count)
+
+
+@compiled
+def _surround(matrix: np.ndarray, neighbours: np.ndarray, flat: np.ndarray, found: np.ndarray) -> None:
+    for i in range(len(flat)):
+        row, t = divmod(flat[i], matrix.shape[1])
+        low = high = np.nan
+        for near in neighbours[row]:
+            if near >= 0:
+                low, high = np.fmin(low, matrix[near, t]), np.fmax(high, matrix[near, t])
+                for far in neighbours[near]:
+                    if far >= 0:
+                        low, high = np.fmin(low, matrix[far, t]), np.fmax(high, matrix[far, t])
+        found[i, 0], found[i, 1] = low, high

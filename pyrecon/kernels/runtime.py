@@ -21,7 +21,7 @@ def thread_count() -> int:
 def in_threads(task: Callable[[Item], Outcome], items: Iterable[Item]) -> list[Outcome]:
     """`task` of each item, in order. Tasks should be short and release the GIL."""
     items = list(items)
-    if len(items) < 2:
+    if len(items) < 2 or thread_count() == 1:
         return [task(item) for item in items]
     with ThreadPoolExecutor(thread_count()) as pool:
         return list(pool.map(task, items))

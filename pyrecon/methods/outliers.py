@@ -1,18 +1,27 @@
 """Spurious vectors: suspected by the normalised median test, and confirmed by a model that has not seen them."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from pyrecon.kernels.median_test import departures, likely_failures, neighbour_rows
+from pyrecon.kernels.median_test import departures, likely_failures, neighbour_rows, surrounding_ranges
 from pyrecon.methods.blocks import Block, plan_blocks
 from pyrecon.methods.holdout import sample
 from pyrecon.methods.problem import Problem
 
-# By whether the user expects outliers: the median test's threshold, and the model's, in its standard deviations.
-THRESHOLDS, _DEVIATIONS = {False: 3.0, True: 2.0}, {False: 8.0, True: 4.0}
+
+class _Test(NamedTuple):
+    threshold: float  # of the median test
+    margin: float  # in units of the noise: the distance from half the neighbours that is worth the test
+    samples: int  # from which the noise is found
+
+
+# By whether the user expects outliers: the median test, and the model's threshold in its standard deviations.
+_TESTS, _DEVIATIONS = {False: _Test(3, 3, 4000), True: _Test(2, 2, 4000)}, {False: 8.0, True: 4.0}
+_SCREEN = _Test(3, 6, 1000)  # what lies nearer would be acquitted anyway
 _PASSES = 3  # each one peels a layer off a cluster
-_SAMPLES, _SAMPLED_TIMES = 4000, 32
+_SAMPLED_TIMES = 32
 _LEAST_SNAPSHOTS = 10  # to trust a point's time mean
 _QUIET = 0.02  # of the fluctuations: the least noise that is assumed
 
@@ -36,7 +45,10 @@ class Suspects:
         estimates = filled[self.places()].reshape(self.values.shape)
         spurious = (np.abs(self.values - estimates) > tolerances).any(axis=0)
         filled[self.places()] = np.where(spurious | np.isnan(self.values), estimates, self.values).ravel()
-        return Suspects(tuple(i[spurious] for i in self.index), self.values[:, spurious], self.tolerances[:, spurious])
+        return self.among(spurious)
+
+    def among(self, chosen: np.ndarray) -> "Suspects":
+        return Suspects(tuple(i[chosen] for i in self.index), self.values[:, chosen], self.tolerances[:, chosen])
 
 
 class Outliers:
@@ -66,32 +78,42 @@ class Outliers:
 
 
 def screen(problem: Problem) -> Outliers:
-    """The median test alone, on the measured values."""
+    """Without a model: the suspects that also lie far outside the range of the other values around them."""
     outliers = Outliers()
     for block in plan_blocks(problem):
-        outliers.add(block, hide_suspects(block.cut(problem), expected=False), None)
+        part = block.cut(problem)
+        shape, neighbours = part.values.shape, neighbour_rows(part.values.shape)
+        suspects = _hide(part, neighbours, _SCREEN)
+        flat = np.ravel_multi_index(suspects.places(), shape)
+        ranges = surrounding_ranges(part.values.reshape(-1, shape[-1]), neighbours, flat)
+        low, high = ranges.reshape(2, *suspects.values.shape)
+        excess = np.maximum(suspects.values - high, low - suspects.values)
+        outliers.add(block, suspects.among((excess > suspects.tolerances).any(axis=0)), None)
     return outliers
 
 
 def hide_suspects(problem: Problem, expected: bool) -> Suspects:
     """Turn the suspects in `problem.values` into NaN. The test is in the data's own scale, so units do not matter."""
-    values, threshold = problem.values, THRESHOLDS[expected]
+    return _hide(problem, neighbour_rows(problem.values.shape), _TESTS[expected])
+
+
+def _hide(problem: Problem, neighbours: np.ndarray, test: _Test) -> Suspects:
+    values, threshold = problem.values, test.threshold
     components, times = len(values), values.shape[-1]
     matrix, vectors = values.reshape(-1, times), values.reshape(components, -1)
-    neighbours = neighbour_rows(values.shape)
     # A feature that is always there is no outlier, so a value must also fail with the time means taken off.
     levels = [np.zeros(len(matrix))] + [problem.survey.point_means.ravel()] * (times >= _LEAST_SNAPSHOTS)
-    probes = np.ravel_multi_index(sample(~np.isnan(values), _SAMPLES, np.random.default_rng(0)), values.shape)
+    probes = np.ravel_multi_index(sample(~np.isnan(values), test.samples, np.random.default_rng(0)), values.shape)
     noises = [_noise(problem, probes, departures(matrix, neighbours, level, probes)[1]) for level in levels]
 
     places, kept, limits = [], [], []
+    flat = likely_failures(matrix, neighbours, np.repeat(test.margin * noises[0], len(matrix) // components))
     for _ in range(_PASSES):
-        flat = likely_failures(matrix, neighbours, np.repeat(threshold * noises[0], len(matrix) // components))
         for level, noise in zip(levels, noises, strict=True):
             distance, spread = departures(matrix, neighbours, level, flat)
             limit = threshold * (spread + noise[flat // vectors.shape[1]])
             flat, distance, limit = (array[distance > limit] for array in (flat, distance, limit))
-        if len(levels) > 1:
+        if len(levels) > 1 and len(flat):
             usual = _usual_distance(matrix, neighbours, levels[1], flat // times)
             unusual = distance > 2 * threshold * usual
             flat, limit = flat[unusual], limit[unusual]
@@ -105,6 +127,9 @@ def hide_suspects(problem: Problem, expected: bool) -> Suspects:
         vectors[:, place] = np.nan
         if not len(place):
             break
+        # Only beside what was hidden can the test now end otherwise.
+        beside = neighbours.reshape(components, -1, neighbours.shape[1])[:, place // times].astype(np.int64)
+        flat = np.unique((beside * times + place[:, None] % times)[beside >= 0])
     return Suspects(np.unravel_index(np.concatenate(places), values.shape[1:]), np.hstack(kept), np.hstack(limits))
 
 
