@@ -3,6 +3,7 @@
 import atexit
 import gc
 import os
+import sys
 from contextlib import suppress
 
 
@@ -20,3 +21,9 @@ def prepare_process() -> None:
     # Searching the libraries' objects for cycles, during their import and at exit, would take a third of a short run.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
+
+
+def forgo_dask() -> None:
+    """Wherever Dask is installed xarray imports it, which takes longer than a small repair."""
+    if "xarray" not in sys.modules:
+        sys.modules.setdefault("dask", None)  # type: ignore[arg-type]

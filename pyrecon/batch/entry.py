@@ -60,6 +60,8 @@ def _run(
     progress: bool | None = None,
     **settings: Any,
 ) -> BatchResult:
+    # The workers run without Dask.
+    settings = {key: value.compute() if hasattr(value, "compute") else value for key, value in settings.items()}
     # Masks and coordinates may be given as arrays, which are settings, or as files, which are inputs.
     solid = os.fspath(settings.pop("solid")) if _is_path(settings.get("solid")) else None
     coords = settings.get("coords")

@@ -16,7 +16,7 @@ from contextlib import suppress
 from typing import Any
 
 from pyrecon.kernels.runtime import thread_count
-from pyrecon.startup import prepare_process
+from pyrecon.startup import forgo_dask, prepare_process
 
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 # Ctrl-C reaches every process of a terminal, and is the parent's to act on.
@@ -93,7 +93,8 @@ def serve() -> None:
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
     prepare_process()
-    import pyrecon.processing  # noqa: F401 (while the parent is still planning)
+    forgo_dask()
+    import pyrecon.processing  # noqa: F401 (in all workers at once, while one measures the first job)
 
     requests: queue.SimpleQueue[Any] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=[requests], daemon=True).start()

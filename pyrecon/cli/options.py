@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from pyrecon.api.choices import CRITERIA
+from pyrecon.startup import forgo_dask
 
 Command = Callable[..., Any]
 
@@ -99,6 +100,8 @@ def input_options(command: Command) -> Command:
     def gather(sources: tuple[str, ...], solid: str | None, no_solid: bool, **rest: Any) -> Any:
         if solid and no_solid:
             raise click.UsageError("--solid and --no-solid contradict each other; give one")
+        if not rest.get("scheduler"):
+            forgo_dask()
         from pyrecon.jobs import Input
 
         reading = {name: rest.pop(name) for name in ("variables", "axes", "missing", "coords")}
