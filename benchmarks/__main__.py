@@ -2,105 +2,105 @@
 
 import argparse
 import json
-from dataclasses import asdict, replace
+import os
+import re
+import tempfile
+from collections.abc import Iterator
+from dataclasses import replace
 from itertools import product
 from pathlib import Path
 from typing import Any
 
+import pyrecon
 from benchmarks import common
-from benchmarks.contenders import CONTENDERS
-from benchmarks.library_speed import native_timings
-from benchmarks.measurement import Case, measure
+from benchmarks.suite.cases import CASES, Case
+from benchmarks.suite.contenders import CONTENDERS, INTERFACES
+from benchmarks.suite.measurement import Setting, measure
+from benchmarks.suite.tasks import TASKS
 
-SMALL = Case((2, 41, 36, 128))
-CASES = {
-    "small": [SMALL],
-    "paper": [Case(shape) for shape in common.PAPER_SHAPES],
-    "odd": [
-        Case((2, 53, 47, 101)),
-        Case((1, 11, 7, 20011)),
-        Case((2, 307, 293, 3)),
-        Case((2, 1009, 3, 97)),
-        replace(SMALL, order="F"),
-        replace(SMALL, gaps=0.01),
-        replace(SMALL, gaps=0.9),
-    ],
+COLUMNS = {
+    "task": "task",
+    "name": "method",
+    "interface": "through",
+    "threads": "threads",
+    "cold_s": "cold, s",
+    "warm_s": "warm, s",
+    "cold_peak_mb": "cold peak, MB",
+    "warm_peak_mb": "warm peak, MB",
+    "error_percent": "error, %",
+    "note": "",
 }
-TASKS = ["repair", "upscale", "learn", "decompose", "c++"]
-INTERFACES = ["Python", "command", "peer"]
-FIGURES = ("cold_s", "warm_s", "peak_mb", "error_percent")
 
 
-def describe(case: Case) -> str:
-    source = "×".join(map(str, case.source)) if isinstance(case.source, tuple) else case.source
-    order = ", Fortran order" * (case.order == "F")
-    return f"{source}, {case.gaps:.0%} gaps{order}, {case.dtype}, {case.threads} thread{'s' * (case.threads > 1)}"
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
+    add, cores = parser.add_argument, len(os.sched_getaffinity(0))
+    add("cases", nargs="*", default=["small"], help="small, paper, odd, a shape such as 2x56x62x300, or your own data")
+    add("--tasks", nargs="+", choices=TASKS, default=list(TASKS))
+    add("--only", nargs="+", metavar="NAME", default=[""], help="methods whose name starts so")
+    add("--through", nargs="+", choices=INTERFACES, default=INTERFACES)
+    add("--dtypes", nargs="+", choices=["float32", "float64"], default=["float32", "float64"])
+    add("--threads", nargs="+", type=int, choices=range(1, cores + 1), default=[2, 1][-cores:], metavar="N")
+    add("--factor", type=int, default=2, help="of upscaling")
+    add("--var", type=lambda names: names.split(","), help="the variables to take from your data")
+    add("--axes", help="the axes of your data, in the file's order")
+    add("--limit", type=float, default=600, metavar="SECONDS", help="after which a run is stopped")
+    add("--once", type=float, default=30, metavar="SECONDS", help="of a cold run, above which no warm one follows")
+    add("--output", type=Path, default=Path("benchmark-results"), help="a folder")
+    arguments = parser.parse_args()
+    arguments.contenders = [
+        number
+        for number, contender in enumerate(CONTENDERS)
+        if contender.name.startswith(tuple(arguments.only))
+        and contender.interface in arguments.through
+        and contender.task in arguments.tasks
+    ]
+    if not arguments.contenders:
+        parser.error("no method fits --tasks, --only and --through")
+    return arguments
 
 
-def plot(records: list[dict[str, Any]], path: Path) -> None:
-    from matplotlib.figure import Figure
+def cases(arguments: argparse.Namespace) -> Iterator[Case]:
+    for name in arguments.cases:
+        source = common.parse_shape(name) if re.fullmatch(r"\d+(x\d+){2,4}", name) else name
+        for case, dtype in product(CASES.get(name, [Case(source)]), arguments.dtypes):
+            yield replace(case, dtype=dtype, factor=arguments.factor, variables=arguments.var, axes=arguments.axes)
 
-    panels: dict[str, list[dict[str, Any]]] = {}
-    for record in records:
-        if "error_percent" in record and "warm_s" in record:
-            panels.setdefault(f"{record['task']}: {record['case']}", []).append(record)
-    columns = min(len(panels), 3) or 1
-    rows = -(-len(panels) // columns) or 1
-    figure = Figure((6 * columns, 4.2 * rows), layout="constrained")
-    for number, (title, points) in enumerate(panels.items(), start=1):
-        axes = figure.add_subplot(rows, columns, number, xscale="log", yscale="log")
-        axes.set(xlabel="seconds, warm", ylabel="error, % of the fluctuations", xmargin=0.2, ymargin=0.1)
-        axes.tick_params(axis="x", which="minor", labelbottom=False)
-        axes.set_title(title, fontsize=9)
-        for point in points:
-            place = point["warm_s"], point["error_percent"]
-            colour, marker = {"Python": ("C0", "o"), "command": ("C0", "s"), "peer": ("C1", "^")}[point["interface"]]
-            axes.scatter(*place, color=colour, marker=marker)
-            label = point["name"] + " (command)" * (point["interface"] == "command")
-            axes.annotate(
-                label, place, (3, 3 if point["interface"] == "Python" else -10), textcoords="offset points", fontsize=8
-            )
-    figure.savefig(path, dpi=110)
+
+def run_case(case: Case, arguments: argparse.Namespace, builds: Path) -> Iterator[dict[str, Any]]:
+    truth = case.truth()
+    facts = {"case": str(case), "shape": truth.shape, "dtype": case.dtype, "mb": truth.nbytes / 1e6}
+    print(f"\n{case}: {facts['mb']:.4g} MB\n")
+    common.print_header(*COLUMNS.values())
+    for task in dict.fromkeys(CONTENDERS[number].task for number in arguments.contenders):
+        with tempfile.TemporaryDirectory() as folder:
+            scorer = TASKS[task](truth, case).hand_out(Path(folder), case.order)
+            for number, threads in product(arguments.contenders, arguments.threads):
+                if (contender := CONTENDERS[number]).task == task:
+                    labels = {"task": task, "name": contender.name, "interface": contender.interface}
+                    setting = Setting(
+                        Path(folder), builds, case.factor, scorer, threads, arguments.limit, arguments.once
+                    )
+                    yield {**facts, **labels, "threads": threads, **measure(number, setting)}
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
-    parser.add_argument(
-        "cases", nargs="*", default=["small"], help="small, paper, odd, a shape such as 2x56x62x300, or a file"
-    )
-    parser.add_argument("--tasks", nargs="+", choices=TASKS, default=TASKS)
-    parser.add_argument("--only", nargs="+", metavar="NAME", default=[""], help="methods whose name starts so")
-    parser.add_argument("--through", nargs="+", choices=INTERFACES, default=INTERFACES)
-    parser.add_argument("--dtypes", nargs="+", choices=["float32", "float64"], default=["float32", "float64"])
-    parser.add_argument("--threads", nargs="+", type=int, default=[2, 1])
-    parser.add_argument("--limit", type=float, default=600, help="seconds after which a run is stopped")
-    parser.add_argument("--output", type=Path, default=Path("benchmark-results"), help="a folder")
-    arguments = parser.parse_args()
-    cases = []
-    for name in arguments.cases:
-        if name not in CASES and not Path(name).exists() and not name.replace("x", "").isdigit():
-            parser.error(f"{name} is no set of cases, shape or file")
-        cases += CASES.get(name) or [Case(name if Path(name).exists() else common.parse_shape(name))]
+    arguments, records = parse_arguments(), []
     arguments.output.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory() as builds:
+        for case in cases(arguments):
+            for record in run_case(case, arguments, Path(builds)):
+                common.print_row(*(record.get(key, "") for key in COLUMNS))
+                records.append(record)
+                (arguments.output / "results.json").write_text(json.dumps(records, indent=1))
 
-    records = []
-    for given, dtype, threads in product(cases, arguments.dtypes, arguments.threads):
-        case = replace(given, dtype=dtype, threads=threads)
-        print(f"\n{describe(case)}\n")
-        common.print_header("task", "method", "through", "cold, s", "warm, s", "peak, MB", "error, %", "")
-        for number, contender in enumerate(CONTENDERS):
-            labels = {"task": contender.task, "name": contender.name, "interface": contender.interface}
-            chosen = contender.name.startswith(tuple(arguments.only)) and contender.interface in arguments.through
-            if contender.task in arguments.tasks and chosen:
-                found = measure(case, number, arguments.limit)
-                common.print_row(*labels.values(), *(found.get(name, "") for name in (*FIGURES, "problem")))
-                records.append({"case": describe(case), **asdict(case), **labels, **found})
-    if "c++" in arguments.tasks:
-        print()
-        records += [{"task": "c++", **row} for row in native_timings()]
-    (arguments.output / "results.json").write_text(json.dumps(records, indent=1))
+    from benchmarks.suite.plot import plot
+
     plot(records, arguments.output / "results.png")
 
 
 if __name__ == "__main__":
-    main()
+    try:
+        main()
+    except pyrecon.InputError as error:
+        raise SystemExit(f"Error: {error}") from None

@@ -1,5 +1,6 @@
 """Test data, timers and tables for the benchmarks."""
 
+import ctypes
 import importlib
 import json
 import re
@@ -58,7 +59,8 @@ def memory(field: str) -> int:
 
 
 def reset_peak_memory() -> int:
-    """Returns the bytes in use."""
+    """Returns the bytes in use, once freed memory has gone back to the system."""
+    ctypes.CDLL(None).malloc_trim(0)
     Path("/proc/self/clear_refs").write_text("5")
     return memory("VmRSS")
 

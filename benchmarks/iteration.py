@@ -9,8 +9,7 @@ from tensorly.decomposition import tucker
 
 import pyrecon
 from benchmarks import common
-
-RANK = 10
+from benchmarks.peers import RANK, tucker_ranks
 
 
 def our_iteration(gappy: np.ndarray, method: str) -> float:
@@ -26,7 +25,7 @@ def tensorly_iteration(gappy: np.ndarray) -> float:
     """The difference between runs of three iterations and of one leaves out the set-up."""
     mask = np.isfinite(gappy).astype(gappy.dtype)
     zeros = np.nan_to_num(gappy)
-    ranks = [min(RANK, length) for length in gappy.shape]
+    ranks = tucker_ranks(gappy)
 
     def run(iterations: int) -> float:
         options = {"n_iter_max": iterations, "init": "random", "tol": 0, "random_state": 0}

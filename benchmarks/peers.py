@@ -1,4 +1,4 @@
-"""Other programs' gap fillers, on (component, *space, time) arrays with NaN."""
+"""Other programs, each used as its docs advise, on (component, *space, time) arrays with NaN."""
 
 import contextlib
 import io
@@ -14,14 +14,14 @@ def per_snapshot(fill: Callable[[np.ndarray], np.ndarray]) -> Callable[[np.ndarr
 
 
 def scipy_snapshot(snapshot: np.ndarray, axes: list[np.ndarray] | None = None) -> np.ndarray:
-    """One triangulation serves all components. Outside the hull stands the mean."""
+    """One triangulation serves all components. Outside the hull it leaves NaN."""
     from scipy.interpolate import LinearNDInterpolator
 
     points = np.stack(np.meshgrid(*(axes or map(np.arange, snapshot.shape[1:])), indexing="ij"), axis=-1)
     gaps = np.isnan(snapshot).any(axis=0)
     filled = snapshot.copy()
     filled[:, gaps] = LinearNDInterpolator(points[~gaps], snapshot[:, ~gaps].T)(points[gaps]).T
-    return np.where(np.isnan(filled), np.nanmean(snapshot, axis=tuple(range(1, snapshot.ndim)), keepdims=True), filled)
+    return filled
 
 
 def openpiv_snapshot(snapshot: np.ndarray) -> np.ndarray:
@@ -34,10 +34,48 @@ def openpiv_snapshot(snapshot: np.ndarray) -> np.ndarray:
     return np.ma.filled(np.ma.stack(filled), np.nan)[: len(snapshot)]
 
 
+def openpiv_outliers(snapshot: np.ndarray) -> np.ndarray:
+    """The normalised median test at its usual threshold, with a tenth of the spread for the 0.1 pixel."""
+    from openpiv.validation import local_norm_median_val
+
+    flags = local_norm_median_val(snapshot[0], snapshot[-1], 0.1 * np.nanstd(snapshot), threshold=2)
+    return openpiv_snapshot(np.where(flags, np.nan, snapshot))
+
+
+def gaussian_filter(noisy: np.ndarray) -> np.ndarray:
+    from scipy import ndimage
+
+    return ndimage.gaussian_filter(noisy, 0.7, truncate=3, axes=range(1, noisy.ndim))
+
+
+def zoom_snapshot(snapshot: np.ndarray, factor: int, order: int) -> np.ndarray:
+    from scipy import ndimage
+
+    zoom = [((n - 1) * factor + 1) / n for n in snapshot.shape[1:]]
+    return np.stack([ndimage.zoom(part, zoom, order=order, mode="nearest") for part in np.nan_to_num(snapshot)])
+
+
 def biharmonic_snapshot(snapshot: np.ndarray) -> np.ndarray:
     from skimage.restoration import inpaint_biharmonic
 
     return inpaint_biharmonic(np.nan_to_num(snapshot), np.isnan(snapshot).any(axis=0), channel_axis=0)
+
+
+def numpy_svd(series: np.ndarray) -> Callable[[], np.ndarray]:
+    """Returns the function that expands the modes."""
+    left, strengths, right = np.linalg.svd(series.reshape(-1, series.shape[-1]), full_matrices=False)
+    return lambda: (left[:, :RANK] * strengths[:RANK]) @ right[:RANK]
+
+
+def tucker_ranks(series: np.ndarray) -> list[int]:
+    return [min(RANK, length) for length in series.shape]
+
+
+def tensorly_modes(series: np.ndarray) -> Callable[[], np.ndarray]:
+    """Returns the function that expands the modes."""
+    from tensorly.decomposition import tucker
+
+    return tucker(series, tucker_ranks(series), random_state=0).to_tensor
 
 
 def tensorly_tucker(gappy: np.ndarray) -> np.ndarray:
@@ -45,9 +83,8 @@ def tensorly_tucker(gappy: np.ndarray) -> np.ndarray:
     from tensorly import tucker_to_tensor
     from tensorly.decomposition import tucker
 
-    ranks = [min(RANK, length) for length in gappy.shape]
     mask = np.isfinite(gappy).astype(gappy.dtype)
-    model = tucker(np.nan_to_num(gappy, nan=np.nanmean(gappy)), ranks, mask=mask, random_state=0)
+    model = tucker(np.nan_to_num(gappy, nan=np.nanmean(gappy)), tucker_ranks(gappy), mask=mask, random_state=0)
     return np.where(mask, gappy, tucker_to_tensor(model))
 
 
