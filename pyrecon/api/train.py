@@ -18,7 +18,7 @@ from pyrecon.api.grids import make_grid
 from pyrecon.api.progress import reporting
 from pyrecon.api.series import is_labelled, open_series
 from pyrecon.api.trained import Domain, TrainedModel
-from pyrecon.api.training_data import coarsened_coordinates, split_in_time, take_examples
+from pyrecon.api.training_data import coarsened_coordinates, split_in_time, take_examples, training_lattice
 from pyrecon.errors import InputError
 from pyrecon.extras import require
 from pyrecon.kernels.runtime import one_blas_thread
@@ -81,13 +81,14 @@ def train(
     names = variable_names(fine, series)
     has_same = is_labelled(coarse) and names and all(name in getattr(coarse, "data_vars", ()) for name in names)
     paired = None if coarse is None else open_series(coarse, axes, names if has_same else None)
-    data = take_examples(series, make_grid(series, coords, periodic), paired, factor, time_factor, centering, solid)
-    lattice = data.examples.lattice
+    grid = make_grid(series, coords, periodic)
+    lattice = training_lattice(series, grid, paired, factor, time_factor, centering)
     if method == "linear" and lattice.refines_time:
         raise InputError("method 'linear' works on single snapshots, so it cannot add any; choose method 'auto'")
-    split = split_in_time(data.examples, validation, test)
 
     with on_device(device), reporting(progress, callback) as report, one_blas_thread():
+        data = take_examples(series, grid, paired, lattice, solid, method == "linear", seed, report)
+        split = split_in_time(data.examples, validation, test)
         if method == "twin_decoder":
             learned, facts = _train_twin(split, settings, schedule, seed, checkpoint, report)
             tested = learned

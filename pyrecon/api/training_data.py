@@ -1,5 +1,6 @@
 """From the user's fine series, and perhaps a coarse one, to examples that are split in time."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any
@@ -14,10 +15,11 @@ from pyrecon.api.refinement import per_space_axis, sides
 from pyrecon.api.series import Series
 from pyrecon.errors import InputError
 from pyrecon.learning.examples import Examples, Split
-from pyrecon.methods.problem import Grid
+from pyrecon.methods.problem import Grid, Progress
 from pyrecon.upscaling.lattice import Lattice
 
 _FEWEST_TRAINING_SNAPSHOTS = 3
+_SAME_WITHIN, _ROUNDING = 2e-5, 4  # of the range, and in the last place
 
 
 @dataclass(frozen=True)
@@ -29,9 +31,9 @@ class TrainingData:
     notes: list[str]
 
 
-def take_examples(
-    fine: Series, grid: Grid, coarse: Series | None, factor: Any, time_factor: Any, centering: str | None, solid: Any
-) -> TrainingData:
+def training_lattice(
+    fine: Series, grid: Grid, coarse: Series | None, factor: Any, time_factor: Any, centering: str | None
+) -> Lattice:
     cells = None if centering is None else checks.one_of(centering, CENTERINGS, "centering") == "cell"
     time_factor = checks.whole_number(time_factor, "time_factor")
     if coarse is not None and (factor is not None or time_factor > 1):
@@ -44,7 +46,20 @@ def take_examples(
     )
     if lattice.coarse == lattice.fine:
         raise InputError("there is nothing to learn; give a factor or a time_factor above 1, or a coarser series")
+    return lattice
 
+
+def take_examples(
+    fine: Series,
+    grid: Grid,
+    coarse: Series | None,
+    lattice: Lattice,
+    solid: Any,
+    fill_linearly: bool,
+    seed: int,
+    report: Callable[[Progress], None],
+) -> TrainingData:
+    """Coarse gaps are filled as they will be when the model is applied."""
     problem, note = make_problem(fine, grid, solid)
     notes, kept = [note], (slice(None), *map(slice, lattice.fine))
     if lattice.fine[:-1] != fine.shape[1:-1]:
@@ -60,10 +75,9 @@ def take_examples(
         coarse = Series(fine.layout, list(sampled))
         coarse.names = fine.names
     else:
-        coarse_solid = coarse_solid | make_problem(coarse, steps, False if solid is False else None)[0].solid.all(
-            axis=-1, keepdims=True
-        )
-    taken = take_coarse(coarse, steps, lattice, fine_solid, fill_linearly=True, coarse_solid=coarse_solid)
+        own_solid = make_problem(coarse, steps, False if solid is False else None)[0].solid
+        coarse_solid = coarse_solid | own_solid.all(axis=-1, keepdims=True)
+    taken = take_coarse(coarse, steps, lattice, fine_solid, fill_linearly, seed, report, coarse_solid)
     given = np.where(taken.measured(), taken.values, np.nan)
     examples = Examples(taken.values.astype(values.dtype, copy=False), values, lattice, _agree(given, sampled, lattice))
     return TrainingData(examples, given, coarse_solid[..., 0], fine_solid[..., 0], notes)
@@ -89,6 +103,10 @@ def _of_pair(fine: Series, coarse: Series, periodic: tuple[bool, ...], cells: bo
         raise InputError(f"{shapes}; give the finer series first, and at least two coarse points along each axis")
     if (fine.shape[-1] - 1) % max(coarse.shape[-1] - 1, 1):
         raise InputError(f"{shapes}; give both the same snapshots, or n coarse ones for (n − 1)·k + 1 fine ones")
+    for letter, its_letter in zip(fine.layout.inner[1:], coarse.layout.inner[1:], strict=True):
+        both = [series.coordinates().get(key) for series, key in ((fine, letter), (coarse, its_letter))]
+        if len({at[-1] > at[0] for at in both if at is not None}) > 1:
+            raise InputError(f"the coarse and the fine series run in opposite directions along {letter}; sort both")
     nodes = Lattice(coarse.shape[1:], fine.shape[1:], periodic)
     as_cells = replace(nodes, cells=True)
     return as_cells if cells or (cells is None and as_cells.is_whole and not nodes.is_whole) else nodes
@@ -108,10 +126,12 @@ def _coarsened(values: np.ndarray, lattice: Lattice) -> np.ndarray:
 def _agree(given: np.ndarray, sampled: np.ndarray, lattice: Lattice) -> bool:
     """Whether the coarse series was made from the fine one. If not, its own values need correcting too."""
     apart = np.abs((given if lattice.cells else given[lattice.shared()[0]]) - sampled, dtype=float)
-    return all(
-        np.nanmax(field, initial=0) <= 1e-5 * np.nanmax(np.abs(truth), initial=0)
-        for field, truth in zip(apart, sampled, strict=True)
-    )
+    rounding = _ROUNDING * max(np.finfo(part.dtype).eps for part in (given, sampled))
+    for field, truth in zip(apart, sampled, strict=True):
+        low, high = float(np.fmin.reduce(truth, None)), float(np.fmax.reduce(truth, None))
+        if np.nanmax(field, initial=0) > _SAME_WITHIN * (high - low) + rounding * max(-low, high):
+            return False
+    return True
 
 
 def split_in_time(examples: Examples, validation: Any, test: Any) -> Split:

@@ -7,6 +7,8 @@ import numpy as np
 from pyrecon.upscaling.lattice import Lattice
 from pyrecon.upscaling.splines import spline
 
+_ROUNDING = 4  # in the last place
+
 
 @dataclass(frozen=True)
 class Examples:
@@ -38,7 +40,10 @@ class Examples:
     def levels_and_scales(self) -> tuple[np.ndarray, np.ndarray]:
         """Each component's mean, and its root mean square departure from it."""
         levels = np.array([field.mean(dtype=float) for field in self.coarse])
-        return levels, np.array([field.std(dtype=float) or 1.0 for field in self.coarse])
+        scales = np.array([field.std(dtype=float) for field in self.coarse])
+        # A uniform component must not have its rounding errors blown up.
+        is_uniform = scales <= np.finfo(self.coarse.dtype).eps * np.abs(levels) * _ROUNDING
+        return levels, np.where(is_uniform, np.where(levels == 0, 1.0, np.abs(levels)), scales)
 
 
 @dataclass(frozen=True)

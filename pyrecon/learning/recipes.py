@@ -117,9 +117,8 @@ def fit(recipe: Recipe, targets: Targets) -> Correction:
     correction = Correction(
         scaling.scale, scaling.centre, design.taps, filters.groups.astype(np.int32), filters.weights
     )
-    if recipe.modal is None:
+    if recipe.modal is None or not len((modes := _modes(design)).encoder):
         return replace(correction, local=scaling.bias[..., None])
-    modes = _modes(design)
     decoder = np.concatenate([modes.decoder(filters, part) for part in design.chunks(cells)])
     local = np.concatenate([scaling.bias[..., None], decoder * modes.shrinkage(*recipe.modal)], axis=-1)
     return replace(correction, encoder=modes.encoder, local=local)

@@ -138,3 +138,54 @@ def test_a_coarse_grid_that_is_one_fine_point_off_is_refused():
     coarse = fine.thin(x=4, y=4)
     with pytest.raises(pyrecon.InputError, match="fitted at other x"):
         pyrecon.train(fine, 4).upscale(coarse.assign_coords(x=coarse.x + 1))
+
+
+def test_longitudes_keep_their_range():
+    lon = ("lon", (350 + np.arange(25.0)) % 360, {"units": "degrees_east"})
+    fine = xr.DataArray(WAKE[0], {"lon": lon}, ("lon", "lat", "time"))
+    assert np.array_equal(pyrecon.train(fine, 4).upscale(fine.thin(lon=4, lat=4)).data.lon, fine.lon)
+
+
+def test_space_axes_go_by_their_order():
+    fine = xr.DataArray(WAKE[0], {"y": np.arange(25.0), "z": -np.arange(17.0)}, ("y", "z", "time"))
+    renamed = fine.rename(y="x", z="y")
+    result = pyrecon.train(fine, 4).upscale(renamed.thin(x=4, y=4))
+    xr.testing.assert_allclose(result.data, renamed, atol=0.05)
+    assert list(result.coords) == ["x", "y", "t"]
+
+
+def test_a_pair_that_runs_in_opposite_directions_is_refused():
+    fine = xr.DataArray(WAKE[0], {"y": np.arange(17.0)}, ("x", "y", "time"))
+    with pytest.raises(pyrecon.InputError, match="opposite directions along y"):
+        pyrecon.train(fine, coarse=fine.thin(x=4, y=4).isel(y=slice(None, None, -1)))
+
+
+def test_a_large_offset_does_not_hide_that_a_pair_differs():
+    fine, coarse = WAKE + 1e6, 0.8 * every(WAKE, 4) + 1e6
+    assert miss(pyrecon.train(fine, coarse=coarse).upscale(coarse), fine) < 1e-3
+
+
+def test_a_body_that_is_larger_on_the_coarse_grid_leaves_no_holes():
+    fine, coarse = WAKE.copy(), every(WAKE, 2).copy()
+    fine[:, 8:14, 6:12] = coarse[:, 3:8, 2:7] = np.nan
+    result = pyrecon.train(fine, coarse=coarse).upscale(coarse)
+    assert np.array_equal(np.isnan(result.data), np.isnan(fine))
+    assert result.filled[:, 6, 4].all()
+
+
+def test_a_uniform_component_has_no_say():
+    fine = np.stack([WAKE[0], np.full_like(WAKE[0], 0.1)])
+    coarse = every(fine, 2) + np.reshape([0, 1e-9], (2, 1, 1, 1))
+    assert miss(pyrecon.train(fine, 2).upscale(coarse), fine) < 1e-3
+
+
+def test_a_steady_flow_is_learned_by_heart():
+    fine = np.repeat(eddies((33, 25), 1), 10, axis=-1)
+    assert miss(pyrecon.train(fine, 2).upscale(every(fine, 2)), fine) < 1e-6
+
+
+def test_gaps_in_the_examples_cost_little():
+    truth = eddies((33, 25), 40, drift=0.7, size=4)
+    gappy = np.where(np.random.default_rng(0).random(truth.shape[1:]) < 0.2, np.nan, truth)
+    model = pyrecon.train(gappy[..., :30], 2)
+    assert against_cubic(model, every(truth[..., 30:], 2), truth[..., 30:], factor=2) < 0.4

@@ -140,3 +140,10 @@ def test_a_result_too_large_for_the_disk_is_refused(tmp_path, monkeypatch):
     monkeypatch.setattr(psutil, "disk_usage", lambda path: usage)
     with pytest.raises(pyrecon.InputError, match="disk space"):
         pyrecon.upscale(TRUTH, 2, output_folder=tmp_path)
+
+
+def test_float32_coordinates_far_from_zero_stay_distinct():
+    coords = {"x": 5e6 + np.arange(33, dtype="f4"), "y": np.arange(25, dtype="f4")}
+    fine = pyrecon.upscale(xr.DataArray(TRUTH[0], coords, ("x", "y", "time")), 4, "linear").data
+    assert (np.diff(fine.x) == 0.25).all()
+    assert fine.y.dtype == "f4"
