@@ -3,6 +3,7 @@
 python -m benchmarks.read_speed [LAYOUT ...]
 """
 
+import subprocess
 import sys
 import tempfile
 from functools import partial
@@ -14,6 +15,9 @@ from benchmarks.common import best_time, print_header, print_row
 from pyrecon.files.reading import read
 
 FILES, NX, NY = 2000, 41, 43
+FIRST_READ = """import sys, timeit
+from pyrecon import read
+print(timeit.timeit(lambda: read(sys.argv[1]), "import gc; gc.enable()", number=1))"""
 # The ending, the header, the format of a row, and the delimiter for loadtxt.
 LAYOUTS = {
     "Insight": (
@@ -45,15 +49,16 @@ def loadtxt_loop(folder: Path, delimiter: str | None) -> np.ndarray:
 
 
 def main(layouts: list[str]) -> None:
-    print_header("Layout", "First `read`, s", "`read`, s", "`loadtxt` loop, s", "Ratio")
+    print_header("Layout", "First `read`, s", "`read`, s", "`loadtxt` loop, s", "Ratio, first", "Ratio")
     for layout in layouts:
         ending, header, row, delimiter = LAYOUTS[layout]
         with tempfile.TemporaryDirectory() as name:
             folder = Path(name)
             write_series(folder, ending, header, row)
-            first, ours = (best_time(partial(read, folder), repeats) for repeats in (1, 3))
+            first = float(subprocess.check_output([sys.executable, "-c", FIRST_READ, folder]))
+            ours = best_time(partial(read, folder))
             loop = best_time(partial(loadtxt_loop, folder, delimiter))
-        print_row(layout, first, ours, loop, loop / ours)
+        print_row(layout, first, ours, loop, loop / first, loop / ours)
 
 
 if __name__ == "__main__":

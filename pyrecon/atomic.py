@@ -13,7 +13,7 @@ from pyrecon.errors import InputError
 
 def check_target(path: str | os.PathLike[str], overwrite: bool = False, *, folder: bool = False) -> None:
     """Refuse a place where a file (or a `folder`) cannot or may not be put."""
-    target = Path(path)
+    target = Path(path).expanduser()
     if not target.parent.is_dir():
         raise InputError(f"{path}: the folder {target.parent} does not exist; create it or choose another place")
     if not os.access(target.parent, os.W_OK | os.X_OK):
@@ -28,13 +28,15 @@ def check_target(path: str | os.PathLike[str], overwrite: bool = False, *, folde
 def atomic_output(path: str | os.PathLike[str], overwrite: bool = False, *, folder: bool = False) -> Iterator[Path]:
     """Yield a draft path, where the caller creates a file (or a `folder`) that becomes `path` if nothing is raised."""
     check_target(path, overwrite, folder=folder)
-    target = Path(path).resolve()
+    target = Path(path).expanduser().resolve()
     try:
         # Beside the target, since a rename is atomic only within one file system.
         with tempfile.TemporaryDirectory(prefix=_draft_prefix(target), dir=target.parent) as scratch:
             draft = Path(scratch, "draft" + Path(path).suffix)
             yield draft
             check_target(path, overwrite, folder=folder)  # it may have appeared meanwhile
+            if target.exists():
+                shutil.copymode(target, draft)  # a private file stays private
             if folder and target.exists():
                 _swap_folders(draft, target, Path(scratch, "replaced"))
             else:

@@ -48,7 +48,7 @@ _NOT_DATA = re.compile(r"solid|chc|(.*_)?(flags?|mask|bnds|bounds|qc)|(is_?)?val
 
 def letter_of_name(name: Hashable) -> str | None:
     """The axis that a dimension, column or variable of this name usually is: "x" for `lon` or `X_mm`."""
-    stem = re.sub(r"_(m|mm|cm|px|s|ms|rho|coord|pos|position|index|grid)$", "", str(name).lower())
+    stem = re.sub(r"_(m|mm|cm|px|s|ms|rho|coord|coordinate|pos|position|index|grid)$", "", str(name).lower())
     return _matching(_AXIS_NAMES, stem)
 
 

@@ -80,12 +80,15 @@ def _series_in(item: str, series: bool) -> Iterator[str]:
     for name in in_natural_order(matches):
         path = Path(name)
         holds_series = path.is_dir() and not is_zarr_store(path) and not series
-        inside = [str(file) for file in path.iterdir() if _is_binary(file)] if holds_series else []
-        yield from in_natural_order(inside) or [name]
+        yield from (holds_series and _binary_files(path)) or [name]
 
 
-def _is_binary(path: Path) -> bool:
-    return path.name[0] != "." and FORMATS.get(path.suffix.lower(), "text") != "text"
+def _binary_files(folder: Path) -> list[str]:
+    """None in a folder of snapshots as text, where one may be the session that exported them."""
+    files = [file for file in folder.iterdir() if file.name[0] != "." and file.suffix.lower() in FORMATS]
+    binary = [str(file) for file in files if FORMATS[file.suffix.lower()] != "text"]
+    texts = Counter(file.suffix.lower() for file in files if FORMATS[file.suffix.lower()] == "text")
+    return [] if max(texts.values(), default=0) > 2 * len(binary) else in_natural_order(binary)
 
 
 def _fixed_folder(item: str, inputs: dict[Path, str]) -> Path:

@@ -73,7 +73,7 @@ def command(source: "Input", path: str, method: str, overwrite: bool, as_json: b
     from pyrecon.jobs import check_report
 
     report = settings.pop("report", None)
-    check_target(Path(path).expanduser(), overwrite)
+    check_target(path, overwrite)
     if report:
         check_report(report, overwrite)
         if Path(report).resolve() == Path(path).resolve():
@@ -88,7 +88,7 @@ def command(source: "Input", path: str, method: str, overwrite: bool, as_json: b
         )
     model.save(path, overwrite=overwrite)
     if report:
-        _write_report(report, model, f"Model of {Path(source.sources[0]).name}, on its test snapshots", overwrite)
+        _write_report(report, model, f"Model of {source.short_name}, on its test snapshots", overwrite)
     show(model, {"input": source.name, **model.summary(), "written": [path, *filter(None, [report])]}, as_json)
 
 

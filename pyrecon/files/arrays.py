@@ -23,6 +23,11 @@ def unlabelled(arrays: Mapping[str, Any], attrs: Mapping[str, dict] | None = Non
     return dataset
 
 
+def plain_variable(dims: Sequence[Hashable], values: np.ndarray, unit: str | None = None) -> xr.Variable:
+    # Off its fast path xarray imports Dask's arrays, which takes longer than reading thousands of text files.
+    return xr.Variable(dims, values, {"units": unit} if unit else {}, fastpath=values.dtype.kind != "M")
+
+
 def short_names(paths: Sequence[str]) -> dict[str, str]:
     """Members of groups and structs go by their last name where that is unique: flow/u is u."""
     last = [path.rpartition("/")[2] for path in paths]

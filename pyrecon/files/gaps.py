@@ -6,6 +6,8 @@ from functools import reduce
 import numpy as np
 import xarray as xr
 
+from pyrecon.files.arrays import plain_variable
+from pyrecon.files.conventions import valid_range
 from pyrecon.files.problems import point_out
 
 _NUMBER = int | float | np.number
@@ -24,20 +26,19 @@ def mark_missing(dataset: xr.Dataset, names: Sequence[str], markers: Sequence[fl
     marked = {}
     for name in names:
         variable = dataset[name].variable
-        bounds = np.ravel(variable.attrs.get("valid_range", []))
-        low, high = bounds if len(bounds) == 2 else (variable.attrs.get("valid_min"), variable.attrs.get("valid_max"))
+        low, high = valid_range(variable.attrs)
         gaps = [variable.values < low] if isinstance(low, _NUMBER) else []
         gaps += [variable.values > high] if isinstance(high, _NUMBER) else []
         for marker in markers:
-            together = _on_grid_of(dataset, names, name) if marker == 0 and is_vector else [variable]
+            together = _on_grid_of(dataset, names, name) if marker == 0 and is_vector else [variable.values]
             gaps.append(all_equal(together, marker))
         if gaps:
             marked[name] = variable.copy(data=np.where(reduce(np.logical_or, gaps), np.nan, variable.values))
     return dataset.assign(marked)
 
 
-def all_equal(variables: Sequence[xr.Variable], marker: float) -> np.ndarray:
-    return reduce(np.logical_and, (variable.values == float(marker) for variable in variables))
+def all_equal(arrays: Sequence[np.ndarray], marker: float) -> np.ndarray:
+    return reduce(np.logical_and, (array == float(marker) for array in arrays))
 
 
 def point_out_zeros(where: str, dataset: xr.Dataset, names: Sequence[str]) -> None:
@@ -48,13 +49,15 @@ def point_out_zeros(where: str, dataset: xr.Dataset, names: Sequence[str]) -> No
     steps, surplus = {}, grid.size // _ZERO_SAMPLE_SIZE + 1
     for dim, length in grid.sizes.items():
         steps[dim], surplus = slice(None, None, surplus), -(-surplus // length)
-    sample = as_floats(dataset.isel(steps), names)
-    zeros = xr.Variable(grid.dims, all_equal(_on_grid_of(sample, names, names[0]), 0))
+    sample = dataset.isel(steps)
+    if sample[names[0]].values.all():
+        return
+    zeros = plain_variable(grid.dims, all_equal(_on_grid_of(sample, names, names[0]), 0))
     if "solid" in sample and sample["solid"].dtype.kind in "bfiu":
         zeros = zeros & (sample["solid"].variable.fillna(0) == 0)
     if len(names) == 1:
         # Rounded values hit zero by chance, about as often as they hit the values next to it.
-        sizes = np.abs(sample[names[0]].values)
+        sizes = np.abs(sample[names[0]].values.astype(float))
         if zeros.values.sum() <= 2 * np.count_nonzero(sizes == sizes.min(initial=np.inf, where=sizes > 0)):
             return
     if (share := float(zeros.values.mean())) >= _SUSPICIOUS_ZERO_SHARE:
@@ -65,5 +68,5 @@ def point_out_zeros(where: str, dataset: xr.Dataset, names: Sequence[str]) -> No
         )
 
 
-def _on_grid_of(dataset: xr.Dataset, names: Sequence[str], name: str) -> list[xr.Variable]:
-    return [dataset[other].variable for other in names if dataset[other].dims == dataset[name].dims]
+def _on_grid_of(dataset: xr.Dataset, names: Sequence[str], name: str) -> list[np.ndarray]:
+    return [dataset[other].values for other in names if dataset[other].dims == dataset[name].dims]

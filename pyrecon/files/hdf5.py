@@ -10,7 +10,7 @@ import xarray as xr
 
 from pyrecon.errors import InputError
 from pyrecon.files.arrays import short_names, unlabelled
-from pyrecon.files.metadata import decode
+from pyrecon.files.conventions import decode
 from pyrecon.files.problems import require_held, require_memory, require_plausible
 from pyrecon.files.unread import unread, unread_map
 
@@ -23,10 +23,7 @@ def read_hdf5(path: Path, lazily: bool = False) -> xr.Dataset:
 
             return read_netcdf(path)
         attrs = {name: _attributes(member) for name, member in {**members, "": file}.items()}
-        raw = unlabelled({name: map_or_load(path, member, lazily) for name, member in members.items()}, attrs)
-    dataset = decode(raw)
-    dataset.encoding = raw.encoding
-    return dataset
+        return decode(unlabelled({name: map_or_load(path, member, lazily) for name, member in members.items()}, attrs))
 
 
 def numeric_members(file: h5py.File) -> dict[str, h5py.Dataset]:

@@ -106,6 +106,15 @@ def _read_v73(path: Path) -> tuple[dict[str, np.ndarray], str | None]:
             elif kind != b"char" and not {"MATLAB_empty", "MATLAB_sparse"} & {*member.attrs, *member.parent.attrs}:
                 array = map_or_load(path, member).T
                 arrays[name] = array.astype(bool) if kind == b"logical" else array
+        for name, member in file.items():
+            if member.attrs.get("MATLAB_class") == b"cell" and "MATLAB_empty" not in member.attrs:
+                references = member[()]
+                cells = np.empty(references.shape, object)
+                for index, reference in np.ndenumerate(references):
+                    cell = file[reference]
+                    cells[index] = map_or_load(path, cell).T.copy() if isinstance(cell, h5py.Dataset) else None
+                if _is_cell_series(cells):
+                    arrays[name] = np.stack(list(cells.flat), axis=-1)
     return arrays, metadata
 
 

@@ -7,6 +7,7 @@ import numpy as np
 import xarray as xr
 
 from pyrecon.files.arrays import unlabelled
+from pyrecon.files.conventions import decode
 
 METADATA_NAME = "pyrecon_metadata"
 
@@ -47,11 +48,3 @@ def unpack(arrays: dict[str, np.ndarray], metadata: str | None) -> xr.Dataset:
         for name, e in described["variables"].items()
     }
     return decode(xr.Dataset(variables, attrs=described["attrs"]).set_coords(described["coords"]))
-
-
-def decode(raw: xr.Dataset) -> xr.Dataset:
-    """Unpack values, and decode fill values and dates, by the CF conventions."""
-    try:
-        return xr.decode_cf(raw, decode_timedelta=False)
-    except ValueError:  # such as "months since 2000-01-01", which names no dates: the numbers serve as they are
-        return xr.decode_cf(raw, decode_times=False, decode_timedelta=False)

@@ -2,6 +2,8 @@
 
 import math
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +12,8 @@ import xarray as xr
 
 from pyrecon.extras import require
 from pyrecon.files.arrays import BARE_NAME, unlabelled
-from pyrecon.files.metadata import decode, to_json
+from pyrecon.files.conventions import decode
+from pyrecon.files.metadata import to_json
 from pyrecon.files.problems import require_held, require_memory, require_plausible
 from pyrecon.files.unread import unread
 
@@ -34,10 +37,12 @@ def read_netcdf(path: Path, lazily: bool = False) -> xr.Dataset:
             netcdf_file(stream, mmap=True).close()
     raw = xr.open_dataset(path, engine="netcdf4", decode_cf=False, cache=False)
     for variable in raw.data_vars.values():
-        if variable.dtype.kind == "f" and not {"_FillValue", "missing_value"} & set(variable.attrs):
+        dtype, keys = variable.dtype, set(variable.attrs)
+        is_packed = dtype.kind in "iu" and dtype.itemsize > 1 and "scale_factor" in keys and "_Unsigned" not in keys
+        if (dtype.kind == "f" or is_packed) and not {"_FillValue", "missing_value"} & keys:
             # Values never written hold the library's default.
-            variable.attrs["_FillValue"] = variable.dtype.type(netCDF4.default_fillvals["f8"])
-    return _decoded(raw)
+            variable.attrs["_FillValue"] = dtype.type(netCDF4.default_fillvals[dtype.str[1:]])
+    return decode(raw)
 
 
 def read_zarr(path: Path, lazily: bool = False) -> xr.Dataset:
@@ -50,10 +55,10 @@ def read_zarr(path: Path, lazily: bool = False) -> xr.Dataset:
     require_plausible(claimed, sum(file.stat().st_size for file in path.rglob("*")))
     is_named = [getattr(a.metadata, "dimension_names", None) or "_ARRAY_DIMENSIONS" in a.attrs for a in arrays.values()]
     if isinstance(root, zarr.Group) and any(is_named):
-        return _decoded(xr.open_dataset(path, engine="zarr", decode_cf=False, consolidated=False, cache=False))
+        return decode(xr.open_dataset(path, engine="zarr", decode_cf=False, consolidated=False, cache=False))
     require_memory(0 if lazily else claimed)
     fields = {name: unread(a.__getitem__, a.shape, a.dtype) if lazily else a[...] for name, a in arrays.items()}
-    return unlabelled(fields, {name: dict(array.attrs) for name, array in arrays.items()})
+    return decode(unlabelled(fields, {name: dict(array.attrs) for name, array in arrays.items()}))
 
 
 def write_netcdf(path: Path, dataset: xr.Dataset) -> None:
@@ -61,23 +66,29 @@ def write_netcdf(path: Path, dataset: xr.Dataset) -> None:
 
 
 def write_zarr(path: Path, dataset: xr.Dataset) -> None:
-    with warnings.catch_warnings():
-        # Without consolidated metadata xarray warns whoever opens the store; with it, Zarr warns the writer.
-        warnings.filterwarnings("ignore", "Consolidated metadata")
+    with writing_zarr():
         with_storable_attributes(dataset).to_zarr(path, mode="w-")
 
 
-def _decoded(raw: xr.Dataset) -> xr.Dataset:
-    """Decode, and restate valid ranges, which CF gives in packed units, in the units of the decoded values."""
-    for variable in raw.data_vars.values():
-        attrs = variable.attrs
-        if not {"scale_factor", "add_offset"} & set(attrs):
-            continue
-        for key, margin in {"valid_min": -0.5, "valid_max": 0.5, "valid_range": np.array([-0.5, 0.5])}.items():
-            if np.asarray(attrs.get(key)).dtype.kind in "iu":
-                # Half a step to spare keeps rounding from putting the extreme values outside.
-                attrs[key] = (attrs[key] + margin) * attrs.get("scale_factor", 1) + attrs.get("add_offset", 0)
-    return decode(raw)
+@contextmanager
+def writing_zarr() -> Iterator[None]:
+    """Ends only when Zarr has. After one chunk fails it goes on with the others, which would revive a removed draft."""
+    import asyncio
+
+    from zarr.core.sync import sync
+
+    async def settle() -> None:
+        while others := asyncio.all_tasks() - {asyncio.current_task()}:
+            await asyncio.gather(*others, return_exceptions=True)
+
+    with warnings.catch_warnings():
+        # Without consolidated metadata xarray warns whoever opens the store; with it, Zarr warns the writer.
+        warnings.filterwarnings("ignore", "Consolidated metadata")
+        try:
+            yield
+        except BaseException:
+            sync(settle())
+            raise
 
 
 def with_storable_attributes(dataset: xr.Dataset) -> xr.Dataset:

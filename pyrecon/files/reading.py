@@ -16,7 +16,7 @@ from pyrecon.errors import InputError
 from pyrecon.files.arrays import fullest, label, likely_variables
 from pyrecon.files.components import split_components
 from pyrecon.files.gaps import as_floats, mark_missing, point_out_zeros
-from pyrecon.files.problems import COPY_AGAIN, FileWarning, naming
+from pyrecon.files.problems import COPY_AGAIN, FileWarning, naming, require_memory
 from pyrecon.files.series import join_files
 from pyrecon.files.sources import Source, find_files, format_of
 from pyrecon.files.text.flags import apply_flags
@@ -89,7 +89,7 @@ def _opened(
     with naming(where):
         dataset = _with_choice(dataset, names)
         if encoding.get("text"):
-            dataset = apply_flags(where, dataset, zero_is_gap=encoding["text"] == "DaVis")
+            dataset = apply_flags(where, dataset, encoding["text"])
         chosen, is_decided = likely_variables(dataset), _is_decided(dataset)
         if is_decided and 0 not in markers:
             point_out_zeros(where, dataset, chosen)
@@ -132,6 +132,7 @@ def _read_files(paths: list[Path], names: list[str], axes: str | None, lazily: b
         with naming(path):
             dataset = label(_open(path, lazily), names, axes, in_series=len(paths) > 1)
             if len(paths) > 1:
+                require_memory(2 * len(paths) * dataset.nbytes if path is paths[0] else 0)
                 dataset = dataset.copy(deep=True).load()  # thousands of open or mapped files would pass the limit
             return dataset
 

@@ -17,7 +17,7 @@ _ONE_SERIES = "choose the files of one series with a glob"
 def join_files(paths: list[Path], datasets: list[xr.Dataset], names: Sequence[str] | None) -> xr.Dataset:
     first = datasets[0]
     with naming(paths[0]):
-        require_memory(2 * sum(dataset.nbytes for dataset in datasets))
+        require_memory(sum(dataset.nbytes for dataset in datasets))
         grid = fullest(first, likely_variables(first, names))
         letters = axis_letters(grid)
     stamp = next((n for n, v in first.variables.items() if v.ndim == 0 and str(n).lower() in ("t", "time")), "time")

@@ -5,6 +5,7 @@ import os
 import re
 from collections import Counter
 from collections.abc import Sequence
+from decimal import Decimal
 from pathlib import Path
 
 from pyrecon.errors import InputError
@@ -87,8 +88,13 @@ def _folder_series(folder: str) -> list[str]:
 
 
 def in_natural_order(names: Sequence[str]) -> list[str]:
-    def key(name: str) -> tuple[list[str | int], str]:
-        parts = re.split(r"([0-9]+)", name.lower())
-        return [int(part) if index % 2 else part for index, part in enumerate(parts)], name
+    """2 before 10, and 0.25 before 0.5. Beside a name like 1.10, which no time is printed as, 1.9 comes first."""
+    shared = len(os.path.commonprefix(list(names)).rstrip("0123456789."))
+    has_counters = any(re.search(r"[0-9]\.[0-9]+0(?![0-9])", name[shared:]) for name in names)
+    number = r"([0-9]+)" if has_counters else r"([0-9]+(?:\.[0-9]+)?)"
+
+    def key(name: str) -> tuple[list[str | Decimal], str]:
+        parts = re.split(number, name.lower())
+        return [Decimal(part) if index % 2 else part for index, part in enumerate(parts)], name
 
     return sorted(names, key=key)

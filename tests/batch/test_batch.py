@@ -45,6 +45,12 @@ def test_results_are_those_of_single_calls_and_bad_files_fail_alone(run, save_ga
     assert not list(Path("out/c").glob("*"))
 
 
+def test_a_folder_of_text_snapshots_stays_one_series_beside_a_session_file(run):
+    touch(*(f"piv/{frame}.txt" for frame in range(5)), "piv/session.mat", "runs/a.nc", "runs/a.txt", "runs/notes.txt")
+    assert outputs("piv") == ["piv.nc"]
+    assert outputs("runs") == ["a.nc"]
+
+
 def test_only_what_changed_is_redone(run, save_gappy):
     for name in "abcd":
         save_gappy(f"runs/{name}.npy")

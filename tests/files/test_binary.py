@@ -145,3 +145,41 @@ def test_matlab_cells_of_snapshots_are_a_series(tmp_path):
     field = read(tmp_path / "piv.mat")
     assert_array_equal(field.v_original.transpose("time", "y", "x"), v)
     assert_array_equal(field.y, [0, 2, 4, 6])
+
+
+def test_matlab_v73_cells_of_snapshots_are_a_series(tmp_path):
+    with h5py.File(tmp_path / "a.mat", "w", userblock_size=512) as file:
+        cells = [file.create_dataset(f"#refs#/{t}", data=TENSOR[0, ..., t].T).ref for t in range(5)]
+        file.create_dataset("u", data=[cells], dtype=h5py.ref_dtype).attrs["MATLAB_class"] = np.bytes_("cell")
+    with (tmp_path / "a.mat").open("r+b") as stream:
+        stream.write(b"MATLAB 7.3 MAT-file".ljust(124) + b"\0\2IM")
+    assert_array_equal(read(tmp_path / "a.mat").u, TENSOR[0])
+
+
+@pytest.mark.parametrize("group", [None, "product"])
+@pytest.mark.parametrize(
+    ("stored", "attrs"),
+    [
+        ([10, 5000, 5001], {"scale_factor": 0.01, "add_offset": 273.15, "valid_range": np.int16([10, 5000])}),
+        ([10, 5000, 9], {"scale_factor": -0.5, "valid_min": np.int16(10)}),
+        ([10, -6, -5], {"scale_factor": 0.5, "_Unsigned": "true", "valid_range": np.int16([0, -6])}),
+    ],
+)
+def test_valid_ranges_are_those_of_the_packed_values(tmp_path, stored, attrs, group):
+    import netCDF4
+
+    xr.Dataset({"sst": (("lat", "lon"), np.int16([stored] * 2), attrs)}).to_netcdf(tmp_path / "a.nc", group=group)
+    with netCDF4.Dataset(tmp_path / "a.nc") as file:
+        expected = file[f"{group or ''}/sst"][:].filled(np.nan)
+    assert np.isnan(expected).sum() == 2
+    assert_allclose(read(tmp_path / "a.nc").sst, expected, rtol=1e-6)
+
+
+def test_packed_values_that_were_never_written_are_gaps(tmp_path):
+    import netCDF4
+
+    with netCDF4.Dataset(tmp_path / "a.nc", "w") as file:
+        sst = file.createVariable("sst", "i2", [file.createDimension(name, 2) for name in ("lat", "lon")])
+        sst.scale_factor = 0.5
+        sst[0] = [1, 2]
+    assert_array_equal(read(tmp_path / "a.nc").sst, [[1, 2], [np.nan] * 2])

@@ -1,3 +1,4 @@
+import subprocess
 import sys
 
 import numpy as np
@@ -6,6 +7,7 @@ import xarray as xr
 from numpy.testing import assert_array_equal
 
 from pyrecon.files.reading import FileWarning, read
+from pyrecon.files.sources import in_natural_order
 from pyrecon.files.text import long_series
 
 
@@ -92,3 +94,25 @@ def test_sources_that_name_no_series(tmp_path, text_file, refusal):
     text_file("a", "a.txt")
     text_file("a", "a.csv")
     assert "glob" in refusal(tmp_path)
+
+
+@pytest.mark.parametrize(
+    "numbers", [["0", "0.05", "0.1", "0.125", "0.5", "1", "10.5"], ["1.2", "1.9", "1.10", "2.1"], ["0.50", "10.00"]]
+)
+def test_times_and_counters_in_names(numbers):
+    names = [f"v1.10/u_{number}.dat" for number in numbers]
+    assert in_natural_order(names[::-1]) == names
+
+
+def test_a_series_too_large_for_memory_is_refused_at_its_first_file(tmp_path, monkeypatch, refusal):
+    np.save(tmp_path / "0.npy", np.ones((10, 10)))
+    (tmp_path / "1.npy").touch()
+    monkeypatch.setattr("pyrecon.files.problems.free_memory", lambda: 2000)
+    assert "memory" in refusal(tmp_path, tmp_path / "0.npy")
+
+
+def test_a_long_series_is_read_without_importing_dask_arrays(tmp_path, text_file):
+    for number in range(long_series.FEWEST_FILES):
+        text_file(snapshot(number + 1, frame=number), f"{number}.txt")
+    script = "import sys, pyrecon; pyrecon.read(sys.argv[1]); print('dask.array' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", script, tmp_path], text=True).strip() == "False"

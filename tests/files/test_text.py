@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
+from pyrecon.api.names import choose_variables
 from pyrecon.files.reading import FileWarning, read
 
 pytestmark = pytest.mark.filterwarnings("error::pyrecon.files.problems.FileWarning")
@@ -135,3 +136,52 @@ def test_zeros_are_pointed_out_and_mark_whole_vectors(text_file):
 )
 def test_refusals(text_file, refusal, text, cause):
     assert cause in refusal(text_file(text))
+
+
+DANTEC = ">>*HEADER*<<\nFileID:DSExport.CSV\nVersion:2\nGridSize:{Width=3, Height=2}\n>>*DATA*<<\n"
+STATUS = [0, 17, 0, 0, 1, 0]
+
+
+def table(form, **columns):
+    """POINTS as rows of `form`, which may use further columns."""
+    return "".join(
+        form.format(x=x, y=y, u=u, v=v, **{name: column[row] for name, column in columns.items()}) + "\n"
+        for row, (x, y, u, v) in enumerate(POINTS)
+    )
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        DANTEC
+        + "x (mm)[mm],y (mm)[mm],U[m/s],V[m/s],Status,y (mm)[mm],U pix[pix],V pix[pix],U[m/s],Status\n"
+        + table("{x},{y},{u},{v},{s},{y},5,6,{u},{s}", s=STATUS),
+        'VARIABLES="x" "y" "x (mm)[mm]" "y (mm)[mm]" "U[m/s]" "V[m/s]" "Status"\nZONE T="a" I=3 J=2 F=POINT\n'
+        + table("1{x} 1{y} {x} {y} {u} {v} {s}", s=STATUS)
+        + 'DATASETAUXDATA Common.UVar="5"\n',
+        '# PIVlab\nTITLE = "frame"\nVARIABLES = "x [mm]", "y", "u", "v", "isNaN"\nZONE I=3, J=2, K=1, F=POINT, T="1"\n'
+        + table("{x} {y} {u} {v} {s}", s=np.sign(STATUS)),
+        "x [mm] y [mm] u [m/s] v [m/s] Vector type [-] simple shear [1/s]\n"
+        + table("{x} {y} {u} {v} {s} 7", s=1 + np.sign(STATUS)),
+        '#DaVis 10.2 2C vector field 4 2 3 "x [mm]";"y [mm]";"Vx [m/s]";"Vy [m/s]"\n'
+        + table("{x};{y};{a};{b}", a=[1.5, 0, 3.5, 11.5, 0, 13.5], b=[1, 0, 1, 1, 0, 1]),
+        "x [mm];y [mm];Velocity u [m/s];Velocity v [m/s];Velocity |V| [m/s];Vorticity w_z (dv/dx - du/dy) [1/s];"
+        "|Vorticity| [1/s];isValid\n" + table("{x};{y};{u};{v};3;4;5;{s}", s=1 - np.sign(STATUS)),
+    ],
+    ids=["Dantec", "Dantec for Tecplot", "PIVlab for Tecplot", "PIVlab with blanks", "DaVis 10", "DaVis 10 table"],
+)
+def test_vendors_exports(text_file, text):
+    field = read(text_file(text, "field.txt"))
+    first, _ = choose_variables(field)
+    assert_array_equal(field[first], [U[0], [np.nan] * 2, U[2]])
+    assert (field.x.values.tolist(), field.x.units) == ([0, 1, 2], "mm")
+
+
+def test_a_status_of_unknown_meaning_rejects_nothing(text_file):
+    assert gaps(read(text_file("x,y,u,v,status\n" + rows(",", [1] * 6)))) == []
+
+
+def test_pivlab_without_a_header_and_mostly_masked(text_file):
+    with pytest.warns(FileWarning, match="PIVlab"):
+        field = read(text_file(table("{x},{y},{a},{a},{s}", a=[1, 2, *["NaN"] * 4], s=[1, 1, 0, 0, 0, 0])))
+    assert gaps(field) == np.flatnonzero(field.solid.values.T).tolist() == [2, 3, 4, 5]

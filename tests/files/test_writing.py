@@ -1,4 +1,7 @@
+import asyncio
+import errno
 import json
+import time
 from types import SimpleNamespace
 from xml.etree import ElementTree
 
@@ -127,3 +130,29 @@ def test_an_interrupted_write_leaves_the_old_file(tmp_path):
         draft.write_text("half")
         raise KeyboardInterrupt
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+def test_a_replaced_file_keeps_its_permissions(tmp_path, flow):
+    (tmp_path / "a.nc").touch(0o600)
+    write(tmp_path / "a.nc", flow, overwrite=True)
+    assert (tmp_path / "a.nc").stat().st_mode & 0o777 == 0o600
+
+
+def test_a_full_disk_leaves_no_zarr_draft(tmp_path, monkeypatch):
+    from zarr.storage import LocalStore
+
+    store, chunks = LocalStore.set, []
+
+    async def fill_up(self, key, *arguments, **options):
+        if "/c/" in key:
+            chunks.append(key)
+            if len(chunks) == 1:
+                raise OSError(errno.ENOSPC, "No space left on device")
+            await asyncio.sleep(0.05)
+        await store(self, key, *arguments, **options)
+
+    monkeypatch.setattr(LocalStore, "set", fill_up)
+    with pytest.raises(InputError, match="No space"):
+        write(tmp_path / "a.zarr", np.ones((100, 100, 50)))
+    time.sleep(0.3)
+    assert len(chunks) > 1 and not list(tmp_path.iterdir())

@@ -18,7 +18,7 @@ _NUMERAL = re.compile(r'[-+"\d., ]+(e[-+]?\d+)?"?|[-+]?(nan|inf)', re.IGNORECASE
 _EMPTY = ["", "NaN", "nan", "NAN", "-nan", "NA", "N/A", "n/a", "#N/A", "null", "NULL", "None", "-", "--"]
 # A spreadsheet's error in the first cell, such as #N/A or #DIV/0!, begins no comment.
 _COMMENT = re.compile(r"\s*(%|#(?!N/A|[A-Z/0]+[!?]))")
-_DAVIS = re.compile(r"#DaVis\s+\S+\s+(\S+)((?:\s+\d+)*)(.*)", re.IGNORECASE)
+_DAVIS = re.compile(r"#DaVis\s+\S+\s+(\S+(?: vector field)?)((?:\s+\d+)*)(.*)", re.IGNORECASE)
 _LONGEST_HEADER = 1000  # lines
 
 
@@ -58,6 +58,8 @@ def find_delimiter(lines: list[str]) -> str | None:
 
 
 def _fields(line: str, delimiter: str | None) -> list[str]:
+    if delimiter is None and "Vector type [-]" in line:  # PIVlab's headings have blanks, and each has a unit
+        return re.findall(r"\S[^]]*]", line)
     if delimiter is None:  # a unit belongs to the name before it
         return re.findall(r'"[^"]*"|\S+(?: +[\[(][^\])]*[\])])?', line)
     return [field.strip() for field in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])]
@@ -89,7 +91,7 @@ def _find_header(lines: list[str], delimiter: str | None) -> tuple[int, list[str
         # A comment's headings need not be separated as the numbers are.
         for names in (_trimmed(_fields(line.lstrip("#% "), mark)) for mark in (delimiter, None)):
             letters = {letter_of_name(split_heading(name)[0]) for name in names} - {None, "c"}
-            if len(letters) > 1 and letters & {"x", "y"} and not numbers:
+            if len(letters) > 1 and letters & {"x", "y"} and not numbers and not _DAVIS.match(line):
                 headings = names
                 break
         if fields and not is_comment:
@@ -193,12 +195,15 @@ def _begins_with_grid(matrix: np.ndarray) -> bool:
 
 
 def _davis_headings(header: re.Match[str], columns: dict[int, np.ndarray]) -> list[str]:
-    """The line reads: version, kind, vector spacing, the grid's sizes, then a quoted label and unit per quantity."""
-    names = {4: "xyuv", 5: "xyuvw", 6: "xyzuvw"}.get(len(columns))
-    if "vector" not in header[1].lower() or names is None:
+    """The line reads: version, kind, vector spacing, the grid's sizes, then in quotes each column's heading or,
+    before DaVis 10, each quantity's label and unit."""
+    quoted = re.findall(r'"([^"]*)"', header[3])
+    is_headed = len(quoted) == len(columns) and [split_heading(text)[0] for text in quoted[:2]] == ["x", "y"]
+    names = {4: "xyuv", 5: "xyuvw", 6: "xyzuvw"}.get(len(columns), "")
+    if "vector" not in header[1].lower() or not (is_headed or names):
         raise InputError(f"a DaVis {header[1]} export of {len(columns)} columns is not read; export vectors as text")
     claimed, held = int(np.prod([float(size) for size in header[2].split()[1:]])), len(columns[0])
     if claimed > held:
         raise InputError(f"truncated: its header claims {claimed:,} vectors and it holds {held:,}; {COPY_AGAIN}")
-    units = re.findall(r'"([^"]*)"', header[3])[1::2] or [""]
-    return [f"{name} [{units[0] if name in 'xyz' else units[-1]}]" for name in names]
+    units = quoted[1::2] or [""]
+    return quoted if is_headed else [f"{name} [{units[0] if name in 'xyz' else units[-1]}]" for name in names]

@@ -10,6 +10,7 @@ import xarray as xr
 
 from pyrecon.api.names import letter_of_name
 from pyrecon.errors import InputError
+from pyrecon.files.arrays import plain_variable
 from pyrecon.files.problems import COPY_AGAIN, point_out, require_memory
 from pyrecon.files.text.table import SPREADSHEET_ENDINGS, Table
 
@@ -37,10 +38,10 @@ def to_dataset(table: Table, grid: Grid, arrays: dict[str, np.ndarray] | None = 
             values = np.moveaxis(arrays[name].reshape(-1, *grid.sizes.values()), 0, -1)
             dims = [*grid.sizes, "time"]
         is_record = name.endswith("_filled") and name.removesuffix("_filled") in table.columns
-        variables[name] = xr.Variable(dims, values == 1 if is_record else values, _attrs(table, name))
+        variables[name] = plain_variable(dims, values == 1 if is_record else values, table.units.get(name))
     dataset = xr.Dataset(variables, grid.coords)
     if table.time is not None and arrays is None and "time" not in dataset.variables:
-        dataset = dataset.assign_coords(time=table.time)
+        dataset = dataset.assign_coords(time=plain_variable([], np.array(table.time)))
     dataset.encoding["text"] = table.program
     return dataset
 
@@ -72,12 +73,11 @@ def find_grid(path: Path, table: Table) -> Grid:
             raise InputError(f"truncated: {absent} of the grid's {math.prod(shape)} points have no row; {COPY_AGAIN}")
         if path.suffix.lower() not in SPREADSHEET_ENDINGS:
             point_out(path, f"{absent} grid points have no row and are gaps; if the file was cut short, {COPY_AGAIN}")
-    coords = {dim: xr.Variable(dim, values, _attrs(table, names[dim])).squeeze() for dim, (values, _) in lines.items()}
+    coords = {
+        dim: plain_variable([dim] * (len(values) > 1), values.squeeze(), table.units.get(names[dim]))
+        for dim, (values, _) in lines.items()
+    }
     return Grid(list(names.values()), coords, {dim: line.size for dim, line in coords.items() if line.ndim}, cells)
-
-
-def _attrs(table: Table, name: str) -> dict[str, str]:
-    return {"units": table.units[name]} if name in table.units else {}
 
 
 def _position_columns(frame: pd.DataFrame) -> dict[str, str]:

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import xarray as xr
 
+from pyrecon.files.arrays import plain_variable
 from pyrecon.files.problems import naming, require_memory
 from pyrecon.files.series import in_time_order, report_copies
 from pyrecon.files.sources import format_of
@@ -68,7 +69,9 @@ def read_long_series(paths: list[Path]) -> xr.Dataset | None:
             return None
     report_copies(paths, values[0])
     series = to_dataset(table, grid, dict(zip(names, values, strict=True)))
-    return series if table.time is None else in_time_order(series.assign_coords(time=times), "time", paths)
+    if table.time is None:
+        return series
+    return in_time_order(series.assign_coords(time=plain_variable(["time"], times)), "time", paths)
 
 
 def _header(content: bytes, lines: int) -> bytes:
