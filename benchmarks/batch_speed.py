@@ -1,6 +1,6 @@
 """A batch from a fresh process, with start-up and files, beside a warm loop over the same arrays in memory.
 
-python -m benchmarks.batch_speed [--files 200] [--looped N] [--method auto] [--data FILE.npy]
+python -m benchmarks.batch_speed [--files 200] [--looped N] [--method auto] [--rank N] [--data FILE.npy]
 """
 
 import argparse
@@ -22,6 +22,7 @@ def main() -> None:
     parser.add_argument("--files", type=int, default=200)
     parser.add_argument("--looped", type=int, help="time the loop on this many of the arrays, and scale it up")
     parser.add_argument("--method", default="auto")
+    parser.add_argument("--rank", type=int)
     parser.add_argument("--data", help="a complete series, in place of synthetic waves")
     options = parser.parse_args()
     field = np.load(options.data) if options.data else waves(SHAPE)
@@ -30,14 +31,15 @@ def main() -> None:
 
     def loop() -> None:
         for array in looped:
-            pyrecon.repair(array, options.method)
+            pyrecon.repair(array, options.method, rank=options.rank)
 
-    pyrecon.repair(arrays[-1], options.method)
+    pyrecon.repair(arrays[-1], options.method, rank=options.rank)
     loop_time = best_time(loop, 1) * len(arrays) / len(looped)
     with tempfile.TemporaryDirectory() as folder:
         for number, array in enumerate(arrays):
             np.save(Path(folder, f"{number}.npy"), array)
         command = [sys.executable, "-m", "pyrecon", "batch", "repair", folder, "-o", f"{folder}/out"]
+        command += ["--rank", str(options.rank)] if options.rank else []
 
         def batch() -> None:
             subprocess.run([*command, "--method", options.method], check=True, stdout=subprocess.DEVNULL)

@@ -29,9 +29,8 @@ class Analysis:
         return self._truth
 
     @cached_property
-    def std(self) -> list[np.ndarray] | None:
-        std = getattr(self.result, "std", None)
-        return None if std is None else self.fields.alike(std)
+    def std(self) -> list[np.ndarray]:
+        return self.fields.alike(self.result.std)
 
     @cached_property
     def sums(self) -> ErrorSums:

@@ -43,7 +43,9 @@ _COMPONENT_MARKS = (
     ("u1", "u2", "u3"),
 )
 _VELOCITY = re.compile(r"[uv]_?[xyz]|[uvw]\d*|[uvw][oa]|.*(vel|wind|current).*")
-_NOT_DATA = re.compile(r"solid|chc|(.*_)?(flags?|mask|bnds|bounds|qc)|(is_?)?valid|(vector_?type|type_?vector).*")
+_NOT_DATA = re.compile(
+    r"solid|chc|.*mask|(.*_)?(flags?|bnds|bounds|qc|quality(_level)?)|(is_?)?valid|(vector_?type|type_?vector).*"
+)
 
 
 def letter_of_name(name: Hashable) -> str | None:
@@ -98,7 +100,8 @@ def choose_variables(dataset: xr.Dataset, names: Sequence[str] | None = None) ->
 def candidate_variables(dataset: xr.Dataset) -> list[str]:
     """The gridded numeric variables that are not masks, flags, bounds, positions or pyrecon's own records."""
     excluded = {f"{name}_{suffix}" for name in dataset.data_vars for suffix in ("filled", "std")}
-    excluded |= {str(variable.attrs.get("bounds")) for variable in dataset.variables.values()}
+    for variable in dataset.variables.values():
+        excluded.update(*(str(variable.attrs.get(key, "")).split() for key in ("bounds", "ancillary_variables")))
     positions = {"x", "y", "lon", "lat", "longitude", "latitude"}
     if any(str(name).lower() == "x" for name in dataset.data_vars):  # on its own, z is a height or a geopotential
         positions.add("z")

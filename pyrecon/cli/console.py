@@ -21,6 +21,7 @@ _FLAGS = {
 
 def in_command_terms(message: str) -> str:
     """The library's advice names Python arguments; here the user needs the options."""
+    message = re.sub(r" \((?:variables=|overwrite=True|missing=0)\)", "", message).replace("axes= (--axes)", "--axes")
     for argument, flag in _FLAGS.items():
         if flag not in message:
             message = re.sub(rf"(?<![\w/]){re.escape(argument)}(?=[\s,;)]|$)", flag, message)

@@ -16,13 +16,11 @@ from pyrecon.errors import InputError
 from pyrecon.files.arrays import fullest, label, likely_variables
 from pyrecon.files.components import split_components
 from pyrecon.files.gaps import as_floats, mark_missing, point_out_zeros
-from pyrecon.files.problems import COPY_AGAIN, FileWarning, naming, require_memory
+from pyrecon.files.problems import COPY_AGAIN, naming, require_memory
 from pyrecon.files.series import join_files
 from pyrecon.files.sources import Source, find_files, format_of
 from pyrecon.files.text.flags import apply_flags
 from pyrecon.files.text.long_series import read_long_series
-
-__all__ = ["FileWarning", "read", "read_lazily", "read_solid"]
 
 # Format: the module with its `read_<format>`, imported on use, since each brings a large library.
 _READERS = {
@@ -109,6 +107,8 @@ def read_solid(spec: str | os.PathLike[str]) -> xr.DataArray | np.ndarray:
     file, name = os.fspath(spec), ""
     if ":" in file and not Path(file).exists():
         file, _, name = file.rpartition(":")
+    if file.isidentifier() and not Path(file).exists():
+        raise InputError(f"{file}: no file has this name; give a variable with its file, as in grid.nc:{file}")
     path, *others = find_files(file)
     with naming(file):
         if others:
@@ -124,7 +124,7 @@ def read_solid(spec: str | os.PathLike[str]) -> xr.DataArray | np.ndarray:
         if np.isnan(values).any() or np.count_nonzero(values) > 1:
             raise InputError(f"'{mask.name}' is not a mask; give 1 for solid and 0 for fluid at every point")
     solid = (mask != 0).rename("solid")
-    return solid.values if dataset.encoding.get("unlabelled") else solid
+    return solid.values if dataset.encoding.get("unlabelled") else solid.squeeze(drop=True)
 
 
 def _read_files(paths: list[Path], names: list[str], axes: str | None, lazily: bool) -> xr.Dataset:

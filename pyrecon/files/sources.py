@@ -84,12 +84,22 @@ def _folder_series(folder: str) -> list[str]:
         raise InputError(f"{folder}: the folder mixes {chosen} and {others} files; choose with a glob like '*{chosen}'")
     if others:
         point_out(folder, f"read the {count} {chosen} files and left out {others}; a glob chooses otherwise")
-    return [name for name, ending in endings.items() if ending == chosen]
+    return _numbered(folder, [name for name, ending in endings.items() if ending == chosen])
+
+
+def _numbered(folder: str, names: list[str]) -> list[str]:
+    """Among numbered snapshots, a file without a number is something else, such as their mean or the settings."""
+    strays = {name for name in names if not re.search("[0-9]", name[len(folder) :].rpartition(".")[0])}
+    if not strays or 2 * len(strays) >= len(names):
+        return names
+    listed = ", ".join(sorted(Path(name).name for name in strays)[:5])
+    point_out(folder, f"read the numbered files and left out {listed}; a glob chooses otherwise")
+    return [name for name in names if name not in strays]
 
 
 def in_natural_order(names: Sequence[str]) -> list[str]:
     """2 before 10, and 0.25 before 0.5. Beside a name like 1.10, which no time is printed as, 1.9 comes first."""
-    shared = len(os.path.commonprefix(list(names)).rstrip("0123456789."))
+    shared = len(os.path.commonprefix(list(names)).rstrip("0123456789."))  # noqa: RUF071 (not as folders)
     has_counters = any(re.search(r"[0-9]\.[0-9]+0(?![0-9])", name[shared:]) for name in names)
     number = r"([0-9]+)" if has_counters else r"([0-9]+(?:\.[0-9]+)?)"
 

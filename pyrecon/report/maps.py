@@ -124,8 +124,6 @@ def uncertainty_map(
     analysis: Analysis, component: int | str = 0, snapshot: int | None = None, ax: Axes | None = None
 ) -> Axes:
     """The result's `std`."""
-    if analysis.std is None:
-        raise InputError("this result has no uncertainty to draw")
     plane = Plane(analysis, component, snapshot)
     return plane.draw_size(axes_or_new(ax), plane.cut(analysis.std), "Uncertainty", "std of")
 

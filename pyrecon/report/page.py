@@ -77,8 +77,8 @@ def _errors(analysis: Analysis) -> Section:
 
 
 def _expected_errors(analysis: Analysis) -> Section:
-    expected = getattr(analysis.result, "expected_error", None)
-    if expected is None or not np.isfinite(expected).any():
+    expected = analysis.result.expected_error
+    if not np.isfinite(expected).any():
         return Section("Expected error")
     described = zip(analysis.fields.names, np.ravel(expected), analysis.fields.units, strict=True)
     rows = [(name, f"{error:.3g} {unit}".strip()) for name, error, unit in described]
@@ -93,8 +93,7 @@ def _maps(analysis: Analysis, component: int) -> Section:
     plots = [maps.measured_map, maps.estimate_map]
     if analysis.has_truth:
         plots += [maps.truth_map, maps.error_map]
-    if analysis.std is not None:
-        plots.append(maps.uncertainty_map)
+    plots.append(maps.uncertainty_map)
     plane = maps.Plane(analysis, component)
     height = float(np.clip(0.9 + 3.5 * plane.height_over_width, 1.9, 5.2))
     choice = "the error is largest" if analysis.has_truth else "most values were filled"

@@ -130,6 +130,8 @@ def test_solid_masks(tmp_path, flow):
     flow.assign(land=body).to_netcdf(tmp_path / "a.nc")
     assert_array_equal(read_solid(tmp_path / "a.npy"), body.values, strict=True)
     assert read_solid(f"{tmp_path}/a.nc:land").variable.equals(body.variable)
+    body.rename("land").drop_vars("time").expand_dims("time").to_netcdf(tmp_path / "b.nc")
+    assert read_solid(tmp_path / "b.nc").variable.equals(body.variable)
     for spec, cause in (("a.nc", "FILE:VAR"), ("a.nc:p", "not a mask"), ("a.nc:sea", "no variable")):
         with pytest.raises(InputError, match=cause):
             read_solid(tmp_path / spec)

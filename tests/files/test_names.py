@@ -65,3 +65,9 @@ def test_named_and_ambiguous_variables():
         choose_variables(fields("sst ice"))
     with pytest.raises(InputError, match="no variable 'u'"):
         choose_variables(fields("sst"), ["u"])
+
+
+def test_quality_levels_and_ancillary_variables_are_no_candidates():
+    grid = (("lat", "lon"), np.ones((2, 2)))
+    product = xr.Dataset({"sst": (*grid, {"ancillary_variables": "bias n"})})
+    assert choose_variables(product.assign(bias=grid, n=grid, quality_level=grid, landmask=grid)) == ["sst"]

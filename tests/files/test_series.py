@@ -6,7 +6,8 @@ import pytest
 import xarray as xr
 from numpy.testing import assert_array_equal
 
-from pyrecon.files.reading import FileWarning, read
+from pyrecon.files.problems import FileWarning
+from pyrecon.files.reading import read
 from pyrecon.files.sources import in_natural_order
 from pyrecon.files.text import long_series
 
@@ -116,3 +117,11 @@ def test_a_long_series_is_read_without_importing_dask_arrays(tmp_path, text_file
         text_file(snapshot(number + 1, frame=number), f"{number}.txt")
     script = "import sys, pyrecon; pyrecon.read(sys.argv[1]); print('dask.array' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", script, tmp_path], text=True).strip() == "False"
+
+
+def test_files_without_a_number_are_no_snapshots_of_a_numbered_folder(tmp_path, text_file):
+    for number in (1, 2, 3):
+        text_file(snapshot(number), f"f{number}.v3d")
+    text_file(snapshot(9), "mean.v3d")
+    with pytest.warns(FileWarning, match=r"left out mean\.v3d"):
+        assert read(tmp_path).u.values[0, 0].tolist() == [1, 2, 3]

@@ -3,7 +3,8 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from pyrecon.api.names import choose_variables
-from pyrecon.files.reading import FileWarning, read
+from pyrecon.files.problems import FileWarning
+from pyrecon.files.reading import read
 
 pytestmark = pytest.mark.filterwarnings("error::pyrecon.files.problems.FileWarning")
 

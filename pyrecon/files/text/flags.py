@@ -47,7 +47,7 @@ def _marks(where: str, columns: Columns, program: str) -> tuple[list[np.ndarray]
         rejected.append(columns["chc"] <= 0)
     rejected += [columns[name] == 0 for name in ("isvalid", "is_valid", "valid") if name in columns]  # DaVis
     if "status" in columns and program == "Dantec":
-        rejected.append(columns["status"] != 0)
+        rejected.append(columns["status"] > 0)
     if "isnan" in columns:  # PIVlab, which writes gaps as numbers for Tecplot
         rejected.append(columns["isnan"] == 1)
     if "vector_type" in columns:  # PIVlab
