@@ -6,8 +6,9 @@ from typing import Any
 
 import xarray as xr
 
+from pyrecon.api.chunked.chunks import Load
 from pyrecon.api.chunked.outline import Outline
-from pyrecon.api.chunked.pieces import Load
+from pyrecon.api.chunked.planning import Planner
 from pyrecon.api.chunked.run import ChunkedRun
 from pyrecon.api.fields import Fields
 from pyrecon.api.names import choose_variables
@@ -36,7 +37,7 @@ def process_file(
         return result, {**facts, **summary, "written": output.paths}
 
     with source.named():
-        run = ChunkedRun(function, outline, options, memory, client, list(output.members), load)
+        run = ChunkedRun(outline, memory, client, list(output.members), load)
         if output.report or output.truth:
             raise InputError(
                 f"--report and --truth need the whole series in this process ({in_units(needed)}; {in_units(limit)} "
@@ -61,7 +62,8 @@ def _outlined(function: Callable[..., Any], options: dict[str, Any], source: Inp
 
 
 def _needed(outline: Outline, output: Output) -> int:
-    return outline.memory_needed(len(output.members) + 2 * bool(output.report or output.truth))
+    planner = Planner(outline, len(output.members) + 2 * bool(output.report or output.truth))
+    return planner.memory_needed(planner.whole)
 
 
 def _at_once(

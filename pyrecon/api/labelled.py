@@ -16,7 +16,9 @@ from pyrecon.errors import InputError
 _PACKING = ("dtype", "scale_factor", "add_offset", "_FillValue", "missing_value", "_Unsigned")
 
 
-def open_labelled(data: xr.DataArray | xr.Dataset, axes: str | None, variables: Sequence[str] | None) -> Series:
+def open_labelled(
+    data: xr.DataArray | xr.Dataset, axes: str | None, variables: Sequence[str] | None
+) -> "LabelledSeries":
     if isinstance(data, xr.DataArray):
         return LabelledSeries(data, [data], axes)
     return LabelledSeries(data, [data[name] for name in choose_variables(data, variables)], axes)
@@ -48,6 +50,10 @@ class LabelledSeries(Series):
         super().__init__(Layout("c" + own.letters) if stacked else own, [field for part in parts for field in part])
         if len(variables) == len(self.components):
             self.names = [str(variable.name or 0) for variable in variables]
+
+    def dimension_letters(self) -> dict[str, str]:
+        pairs = zip(self._variables, self._layouts, strict=True)
+        return {str(d): k for variable, layout in pairs for d, k in zip(variable.dims, layout.letters, strict=True)}
 
     def coordinates(self) -> dict[str, np.ndarray]:
         first = self._variables[0]

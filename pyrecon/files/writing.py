@@ -81,11 +81,11 @@ def write(path: str | os.PathLike[str], field_or_result: Field | Result, *, over
 
 def write_in_chunks(paths: Mapping[str, str | os.PathLike[str]], run: ChunkedRun, *, overwrite: bool = False) -> None:
     """Compute a result and write it as it comes. `paths` has a file for "data", and for any other member."""
-    from pyrecon.files.appending import APPENDERS
+    from pyrecon.files.regions import WRITERS
 
     piece: Any
-    if len(run.windows) == 1:
-        (piece,) = run.pieces()
+    if run.is_one_chunk:
+        ((_, piece),) = run.pieces()
         for member, path in paths.items():
             write(path, _member_of(piece, member), overwrite=overwrite)
         return
@@ -94,18 +94,23 @@ def write_in_chunks(paths: Mapping[str, str | os.PathLike[str]], run: ChunkedRun
         for member, path in paths.items():
             target = Path(path).expanduser()
             suffix = target.suffix.lower()
-            if suffix not in APPENDERS:
+            if suffix not in WRITERS:
                 raise InputError(
-                    f"{path}: the series is taken in chunks, which {suffix} cannot hold; use {' '.join(APPENDERS)}"
+                    f"{path}: the series is taken in chunks, which {suffix} cannot hold; use {' '.join(WRITERS)}"
                 )
             discard_drafts(target)  # that of a killed run can be as large as the result
             draft = drafts.enter_context(atomic_output(target, overwrite, folder=suffix == ".zarr"))
-            files[member] = APPENDERS[suffix](draft, run.outline.time, run.outline.lattice.fine[-1])
-        for piece in run.pieces():
+            files[member] = WRITERS[suffix](
+                draft, run.outline.result.source, run.outline.dims_of(run.outline.lattice.dims)
+            )
+        for region, piece in run.pieces():
             for member, file in files.items():
                 with _writing(paths[member]):
-                    file.append(_prepared(_member_of(piece, member), one_per_component=False))
+                    file.write(region, _prepared(_member_of(piece, member), one_per_component=False))
             del piece  # before the next one is computed
+        for member, file in files.items():
+            with _writing(paths[member]):
+                file.finish(_how_made(run.totals))
 
 
 def _member_of(piece: Any, member: str) -> Any:
@@ -181,5 +186,8 @@ def _with_record(result: Result) -> xr.Dataset:
         dataset[f"{name}_filled"] = (record.dims, record.data, {"long_name": f"true where {name} was filled"})
         for key in ("valid_range", "valid_min", "valid_max"):  # a filled value outside would read as a gap
             dataset.variables[name].attrs.pop(key, None)
-    record_attrs = {"pyrecon_method": result.method, "pyrecon_settings": to_json(result.settings)}
-    return dataset.assign_attrs({**record_attrs, VARIABLES_ATTRIBUTE: json.dumps(names)})
+    return dataset.assign_attrs({**_how_made(result), VARIABLES_ATTRIBUTE: json.dumps(names)})
+
+
+def _how_made(result: Any) -> dict[str, str]:
+    return {"pyrecon_method": result.method, "pyrecon_settings": to_json(result.settings)}

@@ -59,7 +59,10 @@ class Lattice:
     @property
     def is_whole(self) -> bool:
         """Every factor in space is a whole number."""
-        return all(self._ratio(axis)[0] == 1 for axis in range(self.dims))
+        return all(map(self.is_whole_along, range(self.dims)))
+
+    def is_whole_along(self, axis: int) -> bool:
+        return self._ratio(axis)[0] == 1
 
     def starts(self, axis: int) -> np.ndarray:
         """The first fine point that each coarse one owns, and the end."""

@@ -12,6 +12,7 @@ from upscaling_flows import eddies
 
 import pyrecon
 from pyrecon.api.chunked.outline import Outline
+from pyrecon.api.chunked.planning import Planner
 from pyrecon.cli.main import main
 
 
@@ -91,9 +92,11 @@ def long_flow():
 
 @pytest.fixture
 def memory_for():
-    """The limit in bytes under which a run takes this many snapshots at a time."""
+    """The limit in bytes under which a run's chunks have at most this many snapshots, and points along each side."""
 
-    def limit(snapshots, data, operation=pyrecon.repair, members=0, **options):
-        return Outline(operation, data, options).memory_needed(members, snapshots)
+    def limit(snapshots, data, operation=pyrecon.repair, members=0, side=np.inf, **options):
+        planner = Planner(Outline(operation, data, options), members)
+        fitting = (t for t in planner.tilings() if t.widths[-1] <= snapshots and max(t.widths[:-1]) <= side)
+        return planner.memory_needed(next(fitting))
 
     return limit

@@ -1,7 +1,6 @@
 import json
 import subprocess
 import sys
-from itertools import pairwise
 from pathlib import Path
 
 import h5py
@@ -12,7 +11,6 @@ import zarr
 from upscaling_flows import eddies
 
 import pyrecon
-from pyrecon.api.chunked.windows import FADE, SHORTEST, plan_windows
 from pyrecon.files import unread
 from pyrecon.memory import as_bytes
 
@@ -25,17 +23,6 @@ def chunked_and_whole(run, line, memory, ending):
     assert any("costs accuracy" in text for text in chunked["warnings"]) == (chunked["method"] == "auto")
     assert (chunked["shape"], chunked["filled"]) == (whole["shape"], whole["filled"])
     return [pyrecon.read(f"{name}.{ending}").load() for name in ("chunked", "whole")]
-
-
-def test_windows_are_alike_and_cover_the_series():
-    for snapshots, longest in np.random.default_rng(0).integers([1, SHORTEST], [900, 120], (300, 2)).tolist():
-        windows = plan_windows(snapshots, longest)
-        assert len({len(window.read) for window in windows}) == 1 and len(windows[0].read) <= longest
-        assert (windows[0].kept.start, windows[-1].kept.stop) == (0, snapshots)
-        assert all(set(window.kept) <= set(window.read) <= set(range(snapshots)) for window in windows)
-        assert all(
-            one.kept.stop - FADE == other.kept.start >= one.kept.start + FADE for one, other in pairwise(windows)
-        )
 
 
 @pytest.mark.parametrize("ending", ["nc", "zarr", "h5"])
@@ -123,14 +110,13 @@ def test_dask_in_and_dask_out(long_flow, memory_for):
     [
         ("-o b.mat", "use .npy .nc"),
         ("-o b.nc --report b.html", "leave them out"),
-        ("-o b.nc --periodic t", "cannot wrap"),
         ("-o b.nc --memory 100MB", "even chunk by chunk"),
         ("-o b.nc --memory lots", "as in 2GB"),
     ],
 )
 def test_refusals(run, long_flow, memory_for, options, advice):
     long_flow[1].to_netcdf("a.nc")
-    assert advice in run(f"repair a.nc --memory {memory_for(40, long_flow[1])} {options}", 1).stderr
+    assert advice in run(f"repair a.nc --memory {memory_for(100, long_flow[1])} {options}", 1).stderr
     assert [path.name for path in Path().iterdir()] == ["a.nc"]
 
 

@@ -1,1 +1,1 @@
-"""Series larger than memory: a repair or an upscaling, run on overlapping stretches of time."""
+"""Series larger than memory: a repair or an upscaling, run on overlapping chunks of space and time."""

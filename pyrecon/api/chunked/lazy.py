@@ -10,10 +10,12 @@ import numpy as np
 import xarray as xr
 
 from pyrecon.api import checks
+from pyrecon.api.chunked.joining import fade_in, joined
 from pyrecon.api.chunked.outline import Outline
-from pyrecon.api.chunked.pieces import Piece, fade_in
+from pyrecon.api.chunked.pieces import Piece
 from pyrecon.api.chunked.run import ChunkedRun
 from pyrecon.api.chunked.summary import Totals
+from pyrecon.api.chunked.tiling import Place
 from pyrecon.api.series import is_labelled
 from pyrecon.cluster import current_client
 from pyrecon.errors import InputError
@@ -26,7 +28,7 @@ _MASKS = ("filled", "solid", "outliers")
 def in_chunks(
     operation: Callable[..., Any], data: Any, *, memory: str | int | None = None, client: Any = None, **options: Any
 ) -> "ChunkedResult":
-    """`operation(data, **options)`, chunk by chunk along time, and only when the result is written or computed.
+    """`operation(data, **options)`, chunk by chunk, and only when the result is written or computed.
 
     operation: `pyrecon.repair`, `pyrecon.upscale`, or the method of that name of a basis or a trained model.
     data: an xarray object, opened lazily or backed by Dask.
@@ -38,7 +40,7 @@ def in_chunks(
     dataset = data if isinstance(data, xr.Dataset) else data.to_dataset(name=data.name or "data")
     outline = Outline(operation, dataset, options)
     limit = None if memory is None else as_bytes(memory)
-    return ChunkedResult(ChunkedRun(operation, outline, options, limit, client or current_client()), data)
+    return ChunkedResult(ChunkedRun(outline, limit, client or current_client()), data)
 
 
 class ChunkedResult:
@@ -56,7 +58,7 @@ class ChunkedResult:
     std = cached_property(lambda self: self._lazy("std"))
     outliers = cached_property(lambda self: self._lazy("outliers"))
 
-    method = property(lambda self: self.summary()["method"])
+    method = property(lambda self: self._totals().method)
     settings = property(lambda self: self._totals().settings)
     rank = property(lambda self: self.summary()["rank"])
     converged = property(lambda self: self.summary()["converged"])
@@ -74,43 +76,52 @@ class ChunkedResult:
         return self.run.totals
 
     def __str__(self) -> str:
-        return str(self.run.totals or f"A result in {len(self.run.windows)} chunk(s), not computed yet")
+        return str(self.run.totals or "A result that is not computed yet")
 
     __repr__ = __str__
 
     @cached_property
-    def _solved(self) -> list[Any]:
+    def _solved(self) -> dict[Place, Any]:
         return self._tasks([])
 
-    def _tasks(self, members: list[str]) -> list[Any]:
+    def _tasks(self, members: list[str]) -> dict[Place, Any]:
         require("dask")
         from dask import delayed
 
-        return [delayed(solve, nout=2)(stretches) for solve, stretches in self.run.calls(members)]
+        run = self.run
+        pieces = (delayed(solver)(boxes) for solver, boxes in run.calls(members))
+        steps = joined(run.outline, run.tiling, pieces, lambda step: delayed(_faded_copy if step is fade_in else step))
+        return dict(zip(run.tiling.places(), steps, strict=True))
 
     def _lazy(self, member: str) -> xr.Dataset | xr.DataArray:
-        solved = self._solved if member in ("data", "filled") else self._tasks([member])
-        from dask import array, delayed
-
-        outline, result = self.run.outline, self.run.outline.blank_result()
-        tails = [None, *(tail for _, tail in solved[:-1])]
-        joined = [
-            delayed(_joined)(piece, tail, member, outline.time) for (piece, _), tail in zip(solved, tails, strict=True)
-        ]
+        pieces = self._solved if member in ("data", "filled") else self._tasks([member])
+        outline, result = self.run.outline, self.run.outline.result.source
         for name in outline.names:
-            like, blocks = result[name].variable, []
-            dtype = bool if member in _MASKS else checks.working_type(like.dtype)
-            for fields, window in zip(joined, self.run.windows, strict=True):
-                shape = [len(self.run.kept(window)) if dim == outline.time else n for dim, n in like.sizes.items()]
-                blocks.append(array.from_delayed(fields[name].astype(dtype, copy=False), tuple(shape), dtype))
-            values = array.concatenate(blocks, like.get_axis_num(outline.time)) if len(blocks) > 1 else blocks[0]
+            like = result[name].variable
+            values = self._assembled(pieces, member, name, like)
             result = result.assign({name: (like.dims, values, None if member in _MASKS else like.attrs)})
         if isinstance(self._given, xr.DataArray):
             return result[outline.names[0]].rename(self._given.name)
         return result if member in ("data", "denoised") else result[outline.names]
 
+    def _assembled(self, pieces: dict[Place, Any], member: str, name: str, like: xr.Variable, place: Place = ()) -> Any:
+        """The Dask array of all chunks whose places start with `place`."""
+        from dask import array, delayed
 
-def _joined(piece: Piece, tail: Piece | None, member: str, time: str) -> dict[Any, np.ndarray]:
+        divisions = self.run.tiling.divisions
+        if len(place) == len(divisions):
+            dtype = bool if member in _MASKS else checks.working_type(like.dtype)
+            shape = like.isel(self.run.region(place), missing_dims="ignore").shape
+            return array.from_delayed(delayed(_values)(pieces[place], member, name, dtype), shape, dtype)
+        parts = [self._assembled(pieces, member, name, like, (*place, k)) for k in range(divisions[len(place)].count)]
+        dims = set(self.run.outline.dims_of(len(place))) & set(like.dims)
+        return array.concatenate(parts, like.get_axis_num(dims.pop())) if len(parts) > 1 else parts[0]
+
+
+def _faded_copy(piece: Piece, *others: Any) -> Piece:
     # Dask may hand the same piece to several tasks, or to one again.
-    fields = fade_in(deepcopy(piece), tail, time).members[member]
-    return {name: fields[name].values for name in piece.filled}
+    return fade_in(deepcopy(piece), *others)
+
+
+def _values(piece: Piece, member: str, name: str, dtype: Any) -> np.ndarray:
+    return piece.members[member][name].values.astype(dtype, copy=False)

@@ -1,17 +1,20 @@
-"""One window's part of a result, and how neighbouring parts are joined."""
+"""One chunk's part of a result."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from threading import Lock
 from typing import Any
 
 import numpy as np
 import xarray as xr
 
-# A window uses every core and all the memory allowed, so a process's threads take turns.
+from pyrecon.api.chunked.chunks import Reader
+from pyrecon.api.chunked.outline import Outline
+
+# A chunk uses every core and all the memory allowed, so a process's threads take turns.
 _ONE_AT_A_TIME = Lock()
 
-Load = Callable[[xr.Dataset], xr.Dataset]
+Region = Mapping[str, slice]  # by dimension
 
 
 @dataclass(frozen=True)
@@ -19,9 +22,9 @@ class Piece:
     """`members` holds `data`, `filled` and any others of a result. They read as its attributes do."""
 
     members: Mapping[str, xr.Dataset]
-    method: str
-    settings: dict[str, Any]
-    facts: dict[str, Any]
+    method: str = ""  # none runs on a chunk that is all solid
+    settings: dict[str, Any] = field(default_factory=dict)
+    facts: dict[str, Any] = field(default_factory=dict)
 
     @property
     def data(self) -> xr.Dataset:
@@ -31,39 +34,64 @@ class Piece:
     def filled(self) -> xr.Dataset:
         return self.members["filled"]
 
-    def during(self, time: str, part: slice) -> "Piece":
-        members = {name: member.isel({time: part}, missing_dims="ignore") for name, member in self.members.items()}
-        return replace(self, members=members)
+    def within(self, region: Region) -> "Piece":
+        return replace(
+            self, members={n: fields.isel(region, missing_dims="ignore") for n, fields in self.members.items()}
+        )
 
 
 @dataclass(frozen=True)
-class Cut:
-    """Where a window's piece lies in its result, and how many snapshots it shares with the next piece."""
+class Solver:
+    """Makes a piece of one chunk's boxes. The regions lie in the chunk's own result."""
 
-    time: str
-    kept: slice
-    shared: int
+    reader: Reader
+    operation: Callable[..., Any]
+    options: Mapping[str, Any]
+    members: Sequence[str]
+    own: Region
+    kept: Region
+    is_buried: bool
 
+    def __call__(self, boxes: Any) -> Piece:
+        with _ONE_AT_A_TIME:
+            whole = self._passed_through(self.reader(boxes)) if self.is_buried else self._solved(self.reader(boxes))
+        own = whole.within(self.own)
+        counts = {
+            f"{name}_count": sum(int(np.count_nonzero(mask.values)) for mask in own.members[name].values())
+            for name in ("filled", "solid", "outliers")
+            if name in own.members
+        }
+        members = {name: whole.members[name] for name in ("data", "filled", *self.members)}
+        facts = whole.facts | counts | {"solid_points": self._solid_points(own.members["solid"])}
+        return replace(whole, members=members, facts=facts).within(self.kept)
 
-def solve(
-    stretches: Sequence[xr.Dataset], *, load: Load, operation: Callable[..., Any], members: Sequence[str], cut: Cut
-) -> tuple[Piece, Piece]:
-    """The piece up to where the next one starts, and the rest."""
-    with _ONE_AT_A_TIME:
-        window, *others = (load(stretch) for stretch in stretches)
-        if others:
-            window = xr.concat([window, *others], cut.time, "minimal", "minimal", "override", join="override")
-        result = operation(window)
+    def _solid_points(self, masks: xr.Dataset) -> np.ndarray:
+        """As packed bits, the points that are solid in any component or snapshot."""
+        in_space, found = [dim for dims in self.reader.dims[:-1] for dim in dims], []
+        for mask in masks.values():
+            dims = [dim for dim in in_space if dim in mask.dims]
+            found.append(mask.variable.transpose(*dims, ...).values.any(axis=tuple(range(len(dims), mask.ndim))))
+        return np.packbits(np.any(found, axis=0))
+
+    def _solved(self, chunk: xr.Dataset) -> Piece:
+        result = self.operation(chunk, **self.options)
         facts = {**result.summary(), "expected_error": known_error(result)}
-        fields = {name: getattr(result, name) for name in ("data", "filled", *members)}
-        whole = Piece(fields, result.method, result.settings, facts)
-        own = slice(cut.kept.start, cut.kept.stop - cut.shared)
-        for name in ("filled", "solid", *["outliers"] * ("outliers" in facts)):
-            masks = getattr(result, name).isel({cut.time: own}, missing_dims="ignore").values()
-            facts[f"{name}_count"] = sum(int(np.count_nonzero(mask.values)) for mask in masks)
-    tail = whole.during(cut.time, slice(own.stop, cut.kept.stop))
-    # A view would keep the whole window in memory.
-    return whole.during(cut.time, own), replace(tail, members={n: m.copy(deep=True) for n, m in tail.members.items()})
+        names = ["data", "filled", "solid", *["outliers"] * ("outliers" in facts), *self.members]
+        return Piece({name: getattr(result, name) for name in names}, result.method, result.settings, facts)
+
+    def _passed_through(self, chunk: xr.Dataset) -> Piece:
+        outline = Outline(self.operation, chunk, self.options)
+        result, (in_coarse, in_fine) = outline.result, outline.lattice.shared()
+        values = np.full(result.shape, np.nan, result.dtype)
+        values[in_fine] = outline.opened(chunk).working_copy()[in_coarse]
+        constants = {"filled": False, "solid": True, "outliers": False, "std": result.dtype.type(np.nan)}
+        members = {
+            name: result.wrap_extra(np.full(result.shape, constants[name]))
+            if name in constants
+            else result.wrap(values.copy())
+            for name in ("data", "filled", "solid", *self.members)
+        }
+        return Piece(members)
 
 
 def known_error(result: Any) -> list[float] | None:
@@ -71,19 +99,3 @@ def known_error(result: Any) -> list[float] | None:
     if result.settings["method"] in ("linear", "cubic", "svd", "hosvd"):
         return None
     return result.expected_error.tolist() if np.isfinite(result.expected_error).all() else None
-
-
-def fade_in(piece: Piece, tail: Piece | None, time: str) -> Piece:
-    """Blend the start of `piece`, in place, with the `tail` of the one before. Where they agree no bit changes."""
-    for member, fields in (tail.members if tail else {}).items():
-        for name in piece.filled:
-            axis = fields[name].get_axis_num(time)
-            old = np.moveaxis(fields[name].values, axis, -1)
-            new = np.moveaxis(piece.members[member][name].values, axis, -1)[..., : old.shape[-1]]
-            if new.dtype != bool:
-                share = ((np.arange(old.shape[-1]) + 0.5) / old.shape[-1]).astype(new.dtype)
-                with np.errstate(invalid="ignore"):
-                    np.copyto(new, old + share * (new - old), where=old != new)
-            elif member != "solid":
-                new |= old
-    return piece
