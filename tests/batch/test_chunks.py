@@ -20,7 +20,7 @@ def chunked_and_whole(run, line, memory, ending):
     chunked = json.loads(run(f"{line} -o chunked.{ending} --memory {memory} --json").stdout)
     whole = json.loads(run(f"{line} -o whole.{ending} --json").stdout)
     assert chunked["chunks"] > 2 and "chunks" not in whole
-    assert any("costs accuracy" in text for text in chunked["warnings"]) == (chunked["method"] == "auto")
+    assert any("cost accuracy" in text for text in chunked["warnings"]) == (chunked["method"] == "auto")
     assert (chunked["shape"], chunked["filled"]) == (whole["shape"], whole["filled"])
     return [pyrecon.read(f"{name}.{ending}").load() for name in ("chunked", "whole")]
 

@@ -133,7 +133,7 @@ class ChunkedRun:
         if advisable and not planner.is_accurate(tiling):
             shape = summaries.size(outline.series.layout.outward_list((outline.series.shape[0], *tiling.widths), 1))
             warnings.warn(
-                f"chunks of only {shape} values fit in memory, which costs accuracy; "
+                f"chunks of only {shape} values fit in memory, which can cost accuracy; "
                 f"allow {in_units(min(advisable))} if you can",
                 stacklevel=3,
             )
