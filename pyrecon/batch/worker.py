@@ -4,6 +4,7 @@ A pool from the standard library would break as a whole when one process is kill
 the user's script again in each process, and fail to start inside a Dask worker.
 """
 
+import gc
 import os
 import pickle
 import queue
@@ -107,6 +108,7 @@ def serve() -> None:
         with suppress(BrokenPipeError):
             replies.write(reply)
             replies.flush()
+        gc.collect(1)  # a report's figures are cycles, which `prepare_process` would let pile up
 
 
 def _listen(requests: queue.SimpleQueue[Any]) -> None:

@@ -1,9 +1,12 @@
 """`pyrecon info`."""
 
+from contextlib import suppress
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
+import pyrecon
 from pyrecon.cli import options
 from pyrecon.cli.console import show
 from pyrecon.errors import InputError
@@ -18,15 +21,20 @@ if TYPE_CHECKING:
 @options.input_options
 @options.json_option
 def command(source: "Input", as_json: bool) -> None:
-    """Show the axes, gaps and solids of a series.
+    """Show the axes, gaps and solids of a series, or a saved model.
 
     \b
     Examples:
       pyrecon info run3/
       pyrecon info wake.npy --axes tyx --missing 0
+      pyrecon info wake.model
     """
     from pyrecon.api.names import candidate_variables, choose_variables
 
+    if len(source.sources) == 1 and _is_model(Path(source.name)):
+        model = pyrecon.load_model(source.name)
+        show(model, {"input": source.name, **model.summary()}, as_json)
+        return
     dataset = source.read()
     try:
         groups = [choose_variables(dataset)]
@@ -43,6 +51,15 @@ def command(source: "Input", as_json: bool) -> None:
     blocks += [f"Passed through: {', '.join(others)}"] if others else []
     blocks += ["Several variables could be meant; choose with --var"] if len(groups) > 1 else []
     show("\n\n".join(blocks), {"input": source.name, "fields": fields, "passed_through": others}, as_json)
+
+
+def _is_model(path: Path) -> bool:
+    from pyrecon.api.model_file import MAGIC
+
+    # What cannot be opened is left to the reader, which says why.
+    with suppress(OSError), path.open("rb") as stream:
+        return stream.read(len(MAGIC)) == MAGIC
+    return False
 
 
 def _facts(dataset: "xr.Dataset", names: list[str], solid: dict[str, Any]) -> dict[str, Any]:

@@ -22,3 +22,8 @@ def test_several_candidates_are_each_described(run, wave):
     assert [facts["variables"] for facts in fields] == [["salt"], ["heat"]]
     assert [axis["axis"] for axis in fields[0]["axes"]] == ["t", "y", "x"]
     assert "--var" in run("info two.nc").stdout
+
+
+def test_a_model_is_described_as_when_it_was_trained(run, wave):
+    trained = run("train truth.nc --method basis --rank 2 -o a.model --json")
+    assert run("info a.model --json")["rank"] == trained["rank"] == 2
