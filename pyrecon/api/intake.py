@@ -1,5 +1,6 @@
 """From the user's series to a checked problem."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -13,6 +14,7 @@ from pyrecon.methods.problem import Grid, Problem, Progress
 
 # Sums of squares must fit in a float64.
 _MAGNITUDES = (1e-100, 1e100)
+_STRAY = 0.01  # of the values: a mask and the data can differ along a coast
 
 
 def make_problem(
@@ -29,6 +31,10 @@ def make_problem(
 
     if found.has_infinity:
         raise InputError("the data has infinite values; to treat them as gaps, use np.where(np.isinf(a), np.nan, a)")
+    if given and _is_inverted(series, mask, found.measured_count):
+        raise InputError(
+            "the solid mask covers the measured points and leaves the empty ones; 1 means solid, so invert it"
+        )
     if not found.measured_count:
         raise InputError("nothing is measured: every value is NaN, masked or solid; check the file and the solid mask")
     for name, counts in zip(series.names, found.snapshot_counts, strict=True):
@@ -51,3 +57,9 @@ def make_problem(
         reason = reason if mask.any() else "as no large region is missing throughout"
     points = int(mask.any(axis=(0, -1)).sum())
     return Problem(values, mask, grid, found, seed, report), f"{summaries.solid_points(points)}, {reason}"
+
+
+def _is_inverted(series: Series, solid: np.ndarray, measured: int) -> bool:
+    """Many ocean files mark the sea with 1."""
+    fluid = np.count_nonzero(~solid) * (math.prod(series.shape) // solid.size)
+    return measured < _STRAY * fluid and measured < _STRAY * np.count_nonzero(~np.isnan(series.working_copy()))

@@ -24,6 +24,22 @@ def open_labelled(
     return LabelledSeries(data, [data[name] for name in choose_variables(data, variables)], axes)
 
 
+def in_order_of(data: xr.DataArray | xr.Dataset, mask: Any) -> Any:
+    """A mask whose coordinates are the data's in another order, as from north to south, is put in the data's."""
+    for dim in set(mask.indexes) & set(data.indexes) & set(mask.dims):
+        own, wanted = mask[dim].values, data[dim].values
+        if own.shape != wanted.shape or len(own) < 2 or not {own.dtype.kind, wanted.dtype.kind} <= set("fiu"):
+            continue
+        if str(data[dim].attrs.get("units", "")).lower().startswith("degree"):
+            own, wanted = own.astype(float) % 360, wanted.astype(float) % 360
+        reordered = np.argsort(own)[np.argsort(np.argsort(wanted))]
+        if (np.diff(reordered) < 0).any() and np.allclose(
+            own[reordered], wanted, 0, np.diff(np.sort(wanted)).min() / 4
+        ):
+            mask = mask.isel({dim: reordered})
+    return mask
+
+
 class LabelledSeries(Series):
     """Several variables count as a leading component axis."""
 
@@ -79,6 +95,8 @@ class LabelledSeries(Series):
         return self.source.get("solid") if isinstance(self.source, xr.Dataset) else None
 
     def mask_axes(self, mask: Any) -> tuple[np.ndarray, str | None]:
+        if isinstance(mask, xr.DataArray | xr.Dataset):
+            mask = in_order_of(self.source, mask)
         if isinstance(mask, xr.Dataset):
             mask = mask[[variable.name for variable in self._variables]].to_dataarray("component")
             return mask.values, "c" + "".join(self._letters.get(dim, "?") for dim in mask.dims[1:])

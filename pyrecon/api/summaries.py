@@ -30,10 +30,11 @@ def expected_error(facts: Facts) -> str:
 
 
 def outliers(facts: Facts) -> str:
-    count = facts.get("outliers")
+    count = facts.get("outliers") or 0
+    values = f"{count:,} spurious value{'s' * (count != 1)}"
     if facts.get("outliers_replaced"):
-        return f"replaced {count:,} spurious values"
-    return f"kept {count:,} values that look spurious; outliers=True replaces them" if count else ""
+        return f"replaced {values}"
+    return f"kept what looks like {values}; outliers=True replaces them" if count else ""
 
 
 def convergence(converged: bool, iterations: int) -> str:

@@ -2,7 +2,6 @@
 
 import math
 import os
-import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from functools import partial
@@ -12,7 +11,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from pyrecon.files.netcdf import with_storable_attributes
+from pyrecon.files.netcdf import with_storable_attributes, writing_zarr
 from pyrecon.files.numpy_files import as_one_array
 from pyrecon.files.unread import slabs
 
@@ -135,6 +134,10 @@ class NetcdfWriter(_LabelledWriter):
 
 
 class ZarrWriter(_LabelledWriter):
+    def write(self, region: Region, piece: xr.Dataset) -> None:
+        with writing_zarr():
+            super().write(region, piece)
+
     def _create(self, corner: xr.Dataset, chunks: dict[Any, tuple[int, ...]]) -> None:
         for name, sizes in chunks.items():
             corner.variables[name].encoding["chunks"] = sizes
@@ -151,8 +154,7 @@ class ZarrWriter(_LabelledWriter):
         import zarr
 
         self._group().attrs.update(attributes)
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Consolidated metadata")
+        with writing_zarr():
             zarr.consolidate_metadata(self._path)
 
     def _group(self) -> Any:

@@ -121,7 +121,7 @@ def test_linear_upscaling_is_the_same_in_tiles(flow, memory_for, options):
 def test_given_solids_keep_their_values_where_they_cover_whole_chunks(flow, memory_for, grid):
     body = ((flow.y > 15) & (flow.x > 28)).transpose("y", "x")
     data = flow.where(~body, 7).assign({"solid": body} if grid == "file" else {})
-    solid = {"fine": np.kron(body, np.ones((2, 2), bool))[:-1, :-1], "coarse": body, "file": None}[grid]
+    solid = {"fine": np.kron(body, np.ones((2, 2), bool))[:-1, :-1], "coarse": body[::-1], "file": None}[grid]
     options = {"method": "linear", "factor": 2, "solid": solid}
     result, expected = tiled(memory_for, pyrecon.upscale, data, 12, 20, **options), pyrecon.upscale(data, **options)
     xr.testing.assert_allclose(written(result), written(expected), atol=1e-5)

@@ -140,3 +140,21 @@ def test_any_small_shape_is_filled(seed):
     result = pyrecon.repair(gappy, solid=False, outliers=bool(seed % 2))
     assert np.abs([result.data, result.denoised]).max() < 10
     assert result.std.shape == shape
+
+
+def test_a_labelled_mask_goes_by_its_coordinates():
+    lon = xr.Variable("lon", np.arange(0.0, 360, 30), {"units": "degrees_east"})
+    values = np.random.default_rng(0).random((4, 6, 12))
+    data = xr.DataArray(values, {"lat": np.arange(6.0), "lon": lon}, ("time", "lat", "lon"))
+    land = (data.lat < 2) & (data.lon < 100)
+    stored = land.assign_coords(lon=(land.lon + 180) % 360 - 180).sortby("lon").sortby("lat", ascending=False)
+    xr.testing.assert_equal(pyrecon.repair(data, "linear", solid=stored).solid.isel(time=0), land)
+
+
+def test_an_inverted_mask_is_refused():
+    data, sea = np.random.default_rng(0).random((30, 30, 4)), np.ones((30, 30), bool)
+    sea[:12] = False
+    data[~sea] = np.nan
+    data[11, 3, 0] = 0.5
+    with pytest.raises(pyrecon.InputError, match="invert it"):
+        pyrecon.repair(data, "linear", solid=sea)

@@ -12,6 +12,7 @@ from pyrecon.api import solids
 from pyrecon.api.chunked.outline import Outline
 from pyrecon.api.chunked.tiling import Place, Tiling
 from pyrecon.api.grids import coordinates_by_letter
+from pyrecon.api.labelled import in_order_of
 
 Load = Callable[[xr.Dataset], xr.Dataset]
 _VARIABLE = "pyrecon_variable"
@@ -98,9 +99,10 @@ class Chunk:
         """Of a mask on the result's grid or on the input's."""
         outline = self._outline
         fine_indices = [self._fine_index(axis) for axis in range(len(self.indices))]
-        for lengths, indices in ((outline.lattice.fine, fine_indices), (outline.lattice.coarse, self.indices)):
-            if (labelled := _labelled(mask, outline, lengths)) is not None:
-                return labelled.isel({dim: indices[a] for dim, a in outline.axis_of.items()}, missing_dims="ignore")
+        for series, indices in ((outline.result, fine_indices), (outline.series, self.indices)):
+            if (labelled := _labelled(mask, outline, series.shape[1:])) is not None:
+                whole = in_order_of(series.source, labelled)
+                return whole.isel({dim: indices[axis] for dim, axis in outline.axis_of.items()}, missing_dims="ignore")
         return solids.given_mask(outline.result, mask, name)  # which says what is wrong with it
 
 
