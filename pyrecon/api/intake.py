@@ -62,4 +62,4 @@ def make_problem(
 def _is_inverted(series: Series, solid: np.ndarray, measured: int) -> bool:
     """Many ocean files mark the sea with 1."""
     fluid = np.count_nonzero(~solid) * (math.prod(series.shape) // solid.size)
-    return measured < _STRAY * fluid and measured < _STRAY * np.count_nonzero(~np.isnan(series.working_copy()))
+    return bool(measured < _STRAY * fluid and measured < _STRAY * np.count_nonzero(~np.isnan(series.working_copy())))
