@@ -23,6 +23,7 @@ struct MaskedUpdate {
     const Real* temporal;       // rank x pitch
     const Real* probe;          // pitch x width, a multiple of kLanes
     Real relaxation;
+    bool overwrite;             // if not, the free values stay, in Y too
     Real unit;                  // differences are divided by this, and P too, so that squares cannot overflow
     Real* sketch;               // P: rows x width
 };
@@ -40,7 +41,7 @@ constexpr std::ptrdiff_t kBlockRows = 24;
 
 // Handles rows first to last - 1, adding to `products`. Compiled once per vector size.
 template <int VectorBytes, class Real>
-UpdateSums masked_update_rows(const MaskedUpdate<Real>& job, std::ptrdiff_t first, std::ptrdiff_t last,
+UpdateSums masked_update_rows(MaskedUpdate<Real> job, std::ptrdiff_t first, std::ptrdiff_t last,
                               Real* scratch, Real* products);
 
 }  // namespace pyrecon

@@ -25,8 +25,8 @@ bool fill_snapshots(Strided<Real> values, Strided<bool> solid, const std::vector
 
 template <class Real>
 py::tuple update(Dense<Real> values, Dense<std::uint16_t> free, Dense<bool> counted, Dense<Real> spatial,
-                 Dense<Real> temporal, Dense<Real> probe, Real relaxation, Real unit, Dense<Real> sketch, int threads,
-                 int vector_bytes) {
+                 Dense<Real> temporal, Dense<Real> probe, Real relaxation, bool overwrite, Real unit,
+                 Dense<Real> sketch, int threads, int vector_bytes) {
     const Index rows = values.shape(0), times = values.shape(1), rank = spatial.shape(1), width = probe.shape(1);
     const Index pitch = (times + kLanes - 1) / kLanes * kLanes;
     require_shape(free, {rows, pitch / kLanes}, "free");
@@ -36,7 +36,8 @@ py::tuple update(Dense<Real> values, Dense<std::uint16_t> free, Dense<bool> coun
     require_shape(probe, {pitch, std::max(width / kLanes, Index{1}) * kLanes}, "probe");
     require_shape(sketch, {rows, width}, "sketch");
     const MaskedUpdate<Real> job{rows, times, pitch, rank, width, values.mutable_data(), free.data(), counted.data(),
-                                 spatial.data(), temporal.data(), probe.data(), relaxation, unit, sketch.mutable_data()};
+                                 spatial.data(), temporal.data(), probe.data(), relaxation, overwrite, unit,
+                                 sketch.mutable_data()};
     Dense<double> products({width, pitch + width});
     double* const product_data = products.mutable_data();
     UpdateSums sums;
@@ -52,7 +53,8 @@ void bind(py::module_& module) {
     module.def("fill_snapshots", &fill_snapshots<Real>, "values"_a.noconvert(), "solid"_a, "coordinates"_a,
                "nearest"_a, "block"_a, "threads"_a);
     module.def("masked_update", &update<Real>, "values"_a.noconvert(), "free"_a, "counted"_a, "spatial"_a,
-               "temporal"_a, "probe"_a, "relaxation"_a, "unit"_a, "sketch"_a.noconvert(), "threads"_a, "vector_bytes"_a);
+               "temporal"_a, "probe"_a, "relaxation"_a, "overwrite"_a, "unit"_a, "sketch"_a.noconvert(),
+               "threads"_a, "vector_bytes"_a);
 }
 
 }  // namespace

@@ -8,49 +8,72 @@ namespace {
 constexpr int kTile = 8;
 static_assert(kBlockRows % kTile == 0 && kLanes % kTile == 0);
 
-// Updates and sketches `Rows` rows. Their [Y P] goes to `relaxed`, whose rows are pitch + width long.
+// Asks for the next block's counterparts of the rows from `first` on. A hint past the end does no harm.
 template <int Rows, class Real>
-void update_tile(const MaskedUpdate<Real> job, Index first, Real* relaxed, UpdateSums& sums) {
+void fetch_ahead(const Real* matrix, Index first, Index length) {
+    const auto start = reinterpret_cast<std::uintptr_t>(matrix) + (first + kBlockRows) * length * sizeof(Real);
+    for (std::size_t offset = 0; offset < Rows * length * sizeof(Real); offset += 64)
+        __builtin_prefetch(reinterpret_cast<const void*>(start + offset));
+}
+
+template <class Real>
+struct VectorSums {
+    typename Simd<Real>::Vector change, misfit;
+};
+
+// Updates and sketches `Rows` rows. Their [Y P] goes to `relaxed`, whose rows are pitch + width long.
+// No other thread touches the rows up to `last`.
+template <int Rows, class Real>
+[[gnu::always_inline]] inline void update_tile(const MaskedUpdate<Real>& job, Index first, Index last, Real* relaxed,
+                                               VectorSums<Real>& sums) {
     using S = Simd<Real>;
     using Vector = typename S::Vector;
     const Index columns = job.pitch + job.width, words = job.pitch / kLanes;
     const Index whole = job.times / S::kCount * S::kCount, rest = job.times - whole;
     const Real scale = 1 / job.unit;
-    const auto lane_bits = S::lane_bits();
+    const Vector zero{}, at_measured = zero + job.relaxation, at_free = zero + Real(!job.overwrite);
+    const auto lane_bits = S::lane_bits(), written_bits = lane_bits & -int{job.overwrite};
     Real* values = job.values + first * job.times;
     const std::uint16_t* free = job.free + first * words;
+    fetch_ahead<Rows>(job.spatial, first, job.rank);
+    fetch_ahead<Rows>(job.sketch, first, job.width);
     Real counted[Rows];
-    for (int row = 0; row < Rows; ++row) counted[row] = job.counted[first + row] ? scale : 0;
+    for (int row = 0; row < Rows; ++row) counted[row] = job.counted[first + row];
 
-    Vector tile[Rows], change{}, misfit{};
-    auto update = [&](Index t, Real* stored, Index stride) __attribute__((always_inline)) {
+    Vector tile[Rows];
+    // Lanes with a scale of zero are stored as they were.
+    auto update = [&](Index t, Real* stored, Index stride, Vector scales) __attribute__((always_inline)) {
         multiply(tile, job.spatial + first * job.rank, job.rank, 1, job.temporal + t, job.pitch, job.rank);
         Vector moved{}, missed{};
 #pragma GCC unroll 8
         for (int row = 0; row < Rows; ++row) {
-            const auto is_free = (lane_bits & (free[row * words + t / kLanes] >> t % kLanes)) != 0;
-            const Vector old = S::load(stored + row * stride), difference = old - tile[row];
-            const Vector step = is_free ? difference * counted[row] : Vector{};
-            const Vector residual = is_free ? Vector{} : difference * scale;
+            const int bits = free[row * words + t / kLanes] >> t % kLanes;
+            const auto is_free = (lane_bits & bits) != 0;
+            const Vector old = S::load(stored + row * stride), difference = (old - tile[row]) * scales;
+            const Vector step = is_free ? difference * counted[row] : zero, residual = is_free ? zero : difference;
             moved += step * step;
             missed += residual * residual;
-            S::store(stored + row * stride, is_free ? tile[row] : old);
-            S::store(relaxed + row * columns + t, tile[row] * scale + job.relaxation * residual);
+            S::store(stored + row * stride, (written_bits & bits) != 0 ? tile[row] : old);
+            S::store(relaxed + row * columns + t, tile[row] * scale + (is_free ? at_free : at_measured) * difference);
         }
-        change += moved;
-        misfit += missed;
+        sums.change += moved;
+        sums.misfit += missed;
     };
-    for (Index t = 0; t < whole; t += S::kCount) update(t, values + t, job.times);
+    for (Index t = 0; t < whole; t += S::kCount) update(t, values + t, job.times, zero + scale);
     if (rest > 0) {
-        Real tail[Rows][S::kCount] = {};
-        for (int row = 0; row < Rows; ++row)
-            __builtin_memcpy(tail[row], values + row * job.times + whole, rest * sizeof(Real));
-        update(whole, tail[0], S::kCount);
-        for (int row = 0; row < Rows; ++row)
-            __builtin_memcpy(values + row * job.times + whole, tail[row], rest * sizeof(Real));
+        const Vector scales = lane_bits < (1 << rest) ? zero + scale : zero;
+        // A row's last vector reaches into the rows that follow, where those are ours.
+        if ((last - first - Rows) * job.times >= S::kCount) {
+            update(whole, values + whole, job.times, scales);
+        } else {
+            Real tail[Rows][S::kCount] = {};
+            for (int row = 0; row < Rows; ++row)
+                __builtin_memcpy(tail[row], values + row * job.times + whole, rest * sizeof(Real));
+            update(whole, tail[0], S::kCount, scales);
+            for (int row = 0; row < Rows; ++row)
+                __builtin_memcpy(values + row * job.times + whole, tail[row], rest * sizeof(Real));
+        }
     }
-    sums.change += S::sum(change);
-    sums.misfit += S::sum(misfit);
 
     // Summed in stretches, which keeps rounding small on long records.
     constexpr Index kStretch = 128;
@@ -92,21 +115,25 @@ void accumulate(const MaskedUpdate<Real> job, const Real* relaxed, Index rows, R
 }  // namespace
 
 template <int VectorBytes, class Real>
-UpdateSums masked_update_rows(const MaskedUpdate<Real>& job, Index first, Index last, Real* scratch, Real* products) {
+UpdateSums masked_update_rows(const MaskedUpdate<Real> job, Index first, Index last, Real* scratch, Real* products) {
     const Index columns = job.pitch + job.width;
     auto rows_from = [&](Index start) { return last - start < kBlockRows ? last - start : kBlockRows; };
     UpdateSums sums{0, 0};
     for (Index start = first; start < last; start += kBlockRows) {
         const Index rows = rows_from(start);
+        VectorSums<Real> block{};
         Index row = 0;
-        for (; row + kTile <= rows; row += kTile) update_tile<kTile>(job, start + row, scratch + row * columns, sums);
-        for (; row < rows; ++row) update_tile<1>(job, start + row, scratch + row * columns, sums);
+        for (; row + kTile <= rows; row += kTile)
+            update_tile<kTile>(job, start + row, last, scratch + row * columns, block);
+        for (; row < rows; ++row) update_tile<1>(job, start + row, last, scratch + row * columns, block);
+        sums.change += Simd<Real>::sum(block.change);
+        sums.misfit += Simd<Real>::sum(block.misfit);
         accumulate(job, scratch, rows, products, job.values + (start + rows) * job.times, rows_from(start + rows));
     }
     return sums;
 }
 
-template UpdateSums masked_update_rows<PYRECON_VECTOR_BYTES>(const MaskedUpdate<float>&, Index, Index, float*, float*);
-template UpdateSums masked_update_rows<PYRECON_VECTOR_BYTES>(const MaskedUpdate<double>&, Index, Index, double*, double*);
+template UpdateSums masked_update_rows<PYRECON_VECTOR_BYTES>(const MaskedUpdate<float>, Index, Index, float*, float*);
+template UpdateSums masked_update_rows<PYRECON_VECTOR_BYTES>(const MaskedUpdate<double>, Index, Index, double*, double*);
 
 }  // namespace pyrecon

@@ -50,13 +50,13 @@ def _update(
     overwrite: bool,
 ) -> tuple[jax.Array, jax.Array, jax.Array, jax.Array]:
     times = values.shape[1]
-    free = jnp.unpackbits(free_bits, axis=1, count=times, bitorder="little").astype(bool) & overwrite
+    free = jnp.unpackbits(free_bits, axis=1, count=times, bitorder="little").astype(bool)
     model = spatial @ temporal[:, :times]
     difference = (values - model) / unit
     misfit = jnp.where(free, 0, difference)
     change = jnp.where(free & counted[:, None], difference, 0)
-    relaxed = model / unit + relaxation * misfit
+    relaxed = model / unit + relaxation * misfit + jnp.where(free & ~overwrite, difference, 0)
     sketch = relaxed @ probe[:times]
     products = jnp.hstack([jnp.pad(sketch.T @ relaxed, ((0, 0), (0, len(probe) - times))), sketch.T @ sketch])
     sums = jnp.stack([jnp.sum(part * part, axis=1).sum(dtype=jnp.float64) for part in (change, misfit)])
-    return jnp.where(free, model, values), sketch, products.astype(jnp.float64), sums
+    return jnp.where(free & overwrite, model, values), sketch, products.astype(jnp.float64), sums

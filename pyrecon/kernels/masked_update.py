@@ -41,13 +41,13 @@ class MaskedUpdate:
         shape = (len(self.values), probe.shape[1])
         if self._sketch.shape != shape:
             self._sketch = aligned_empty(shape, self.values.dtype)
-        free_bits = self._free_bits if overwrite else np.zeros(self._free_bits.shape, np.uint16)
         products, change, misfit = _pyrecon.masked_update(
             self.values,
-            free_bits,
+            self._free_bits,
             self._counted,
             *map(np.asarray, (spatial, temporal, probe)),
             relaxation,
+            overwrite,
             self._unit,
             self._sketch,
             thread_count(),
