@@ -1,6 +1,8 @@
 """Warm-started SVD and HOSVD: one step of subspace iteration, for use inside `jit` with float64 allowed."""
 
 import math
+from collections.abc import Mapping
+from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -9,60 +11,85 @@ import numpy as np
 SPARE_MODES = 4  # carried beyond the rank: they speed up convergence, and are ready when the rank grows
 
 
-def first_probe(length: int, width: int, rng: np.random.Generator) -> np.ndarray:
-    """Orthonormal columns to start from, then zeros. The first is constant, to keep a large mean from the rest."""
+class Modes(NamedTuple):
+    """Of one axis, in float64."""
+
+    probe: jax.Array  # (length, width): the leading singular vectors as far as they are known
+    factor: jax.Array  # (length, capacity): spans the kept ones
+    metric: jax.Array  # (capacity, capacity): gives a change of the factor its size in the data
+
+
+def first_modes(length: int, width: int, capacity: int, rng: np.random.Generator) -> Modes:
+    """The first probe is constant, to keep a large mean from the rest."""
     columns = rng.standard_normal((length, min(length, width)))
     columns[:, 0] = 1
-    return np.pad(np.linalg.qr(columns)[0], ((0, 0), (0, width - columns.shape[1])))
+    probe = np.pad(np.linalg.qr(columns)[0], ((0, 0), (0, width - columns.shape[1])))
+    return Modes(*jax.device_put((probe, np.zeros((length, capacity)), np.zeros((capacity, capacity)))))
 
 
-def refine(cross: jax.Array, gram: jax.Array, eps: float) -> tuple[jax.Array, jax.Array]:
-    """From P = Y·probe, `cross` = YᵀP and `gram` = PᵀP: a better basis V, and M with Y ≈ P·M·Vᵀ.
+def refine(modes: Modes, cross: jax.Array, gram: jax.Array, rank: jax.Array, eps: float) -> tuple[Modes, jax.Array]:
+    """From P = Y·probe, `cross` = YᵀP and `gram` = PᵀP: better modes, and M with Y ≈ P·M·factorᵀ.
 
-    That is the SVD of Y projected on P's columns. `eps` is the precision that the products were summed in.
+    That is the truncated SVD of Y projected on P's columns. `eps` is the precision that the products were summed in.
+    The new factor is turned to lie nearest to the old one, so that the two can be compared and mixed.
     """
-    width = len(gram)
+    whitening = _whitening(gram, eps)
+    basis, strengths, right = jnp.linalg.svd(cross @ whitening, full_matrices=False)
+    capacity = modes.factor.shape[1]
+    kept = jnp.arange(capacity) < rank
+    factor, weights = basis[:, :capacity] * kept, strengths[:capacity] * kept
+    outer, _, inner = jnp.linalg.svd(factor.T @ modes.factor)
+    turn = outer @ inner
+    weighted = weights[:, None] * turn
+    probe = jnp.pad(basis, ((0, 0), (0, len(gram) - len(strengths))))
+    return Modes(probe, factor @ turn, turn.T @ weighted), whitening @ right[:capacity].T @ weighted
 
-    # Gram-Schmidt in order, so that rounding in weak columns never disturbs strong ones.
+
+def _whitening(gram: jax.Array, eps: float) -> jax.Array:
+    """Gram-Schmidt in order, so that rounding in weak columns never disturbs strong ones."""
+
     def add_column(index: int, whitening: jax.Array) -> jax.Array:
-        column = (jnp.arange(width) == index) - whitening @ (whitening.T @ gram[:, index])
+        column = (jnp.arange(len(gram)) == index) - whitening @ (whitening.T @ gram[:, index])
         square = column @ gram @ column
         independent = square > math.sqrt(eps) * gram[index, index]
         return whitening.at[:, index].set(jnp.where(independent, column * jax.lax.rsqrt(square), 0))
 
-    whitening = jax.lax.fori_loop(0, width, add_column, jnp.zeros_like(gram))
-    basis, strengths, rotation = jnp.linalg.svd(cross @ whitening, full_matrices=False)
-    padding = ((0, 0), (0, width - len(strengths)))
-    return jnp.pad(basis, padding), jnp.pad(whitening @ rotation.T * strengths, padding)
+    return jax.lax.fori_loop(0, len(gram), add_column, jnp.zeros_like(gram))
 
 
-def truncate_axes(
-    tensor: jax.Array, probes: list[jax.Array | None], ranks: jax.Array
-) -> tuple[jax.Array, list[jax.Array | None]]:
-    """Project each leading axis that has a probe on its strongest modes. Returns the improved probes too."""
-    dtype = tensor.dtype
-    bases: list[jax.Array | None] = []
-    for axis, (probe, rank) in enumerate(zip(probes, ranks, strict=True)):
-        if probe is None:
-            bases.append(None)
-            continue
-        slabs = _slabs(tensor, axis)
-        sketch = _multiply(probe.T, slabs)
-        cross, gram = (jnp.einsum("aib,ajb->aij", part, sketch).sum(0, dtype=jnp.float64) for part in (slabs, sketch))
-        basis, mixing = refine(cross, gram, float(jnp.finfo(dtype).eps))
-        core = _multiply((mixing * (jnp.arange(len(mixing)) < rank)).T, sketch)
-        tensor = core.reshape(*tensor.shape[:axis], -1, *tensor.shape[axis + 1 :])
-        bases.append(basis)
-    for axis, kept in reversed(list(enumerate(bases))):
-        if kept is not None:
-            tensor = _multiply(kept, _slabs(tensor, axis)).reshape(*tensor.shape[:axis], -1, *tensor.shape[axis + 1 :])
-    return tensor, bases
+def compress(
+    tensor: jax.Array, mixing: jax.Array, modes: Mapping[int, Modes], ranks: jax.Array
+) -> tuple[jax.Array, dict[int, Modes]]:
+    """The core of tensor·mixing on refined `modes` of some leading axes. `mixing` waits until the tensor is small."""
+    mixing, refined = mixing.astype(tensor.dtype), {}
+    for axis, old in modes.items():
+        sketch = partner = _multiply(old.probe.T, tensor, axis)
+        if not refined:
+            sketch = sketch @ mixing
+            partner = sketch @ mixing.T
+        cross, gram = _products(tensor, partner, axis), _products(sketch, sketch, axis)
+        refined[axis], to_core = refine(old, cross, gram, ranks[axis], float(jnp.finfo(tensor.dtype).eps))
+        tensor = _multiply(to_core.T, sketch, axis)
+    return tensor if refined else tensor @ mixing, refined
+
+
+def expand(core: jax.Array, factors: Mapping[int, jax.Array]) -> jax.Array:
+    # The first axis comes last, where the product is largest and its rows are longest.
+    for axis in sorted(factors, reverse=True):
+        core = _multiply(factors[axis], core, axis)
+    return core
 
 
 def _slabs(tensor: jax.Array, axis: int) -> jax.Array:
     return tensor.reshape(math.prod(tensor.shape[:axis]), tensor.shape[axis], -1)
 
 
-def _multiply(matrix: jax.Array, slabs: jax.Array) -> jax.Array:
+def _products(left: jax.Array, right: jax.Array, axis: int) -> jax.Array:
+    return jnp.einsum("aib,ajb->aij", _slabs(left, axis), _slabs(right, axis)).sum(0, dtype=jnp.float64)
+
+
+def _multiply(matrix: jax.Array, tensor: jax.Array, axis: int) -> jax.Array:
     # A batch of plain products needs no transposition in memory.
-    return jnp.broadcast_to(matrix.astype(slabs.dtype), (len(slabs), *matrix.shape)) @ slabs
+    slabs = _slabs(tensor, axis)
+    product = jnp.broadcast_to(matrix.astype(slabs.dtype), (len(slabs), *matrix.shape)) @ slabs
+    return product.reshape(*tensor.shape[:axis], -1, *tensor.shape[axis + 1 :])

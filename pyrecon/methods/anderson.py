@@ -1,81 +1,70 @@
-"""Anderson acceleration of a low-rank model, in factor space. For use inside `jit` with float64 allowed."""
+"""Anderson acceleration of a core and its factors. For use inside `jit` with float64 allowed."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 
+from pyrecon.decompositions.subspace import Modes
+
 DEPTH = 4
-_SAMPLED_VALUES = 100_000  # enough to measure the angles between steps
+_SAMPLED_VALUES = 100_000  # of the core: enough to measure the angles between steps
 
 
 class History(NamedTuple):
     """The last proposals of the plain iteration, and the steps that led to them, in a ring."""
 
-    spatial: jax.Array  # (DEPTH, space, rank)
-    temporal: jax.Array  # (DEPTH, rank, time)
-    steps: jax.Array  # (DEPTH, any), measured on `rows`
-    rows: jax.Array
-    metric: jax.Array  # gives a step of the temporal factor its size in the data
+    cores: jax.Array  # (DEPTH, row, rank in time)
+    factors: dict[int, jax.Array]  # by axis: (DEPTH, length, rank)
+    steps: jax.Array  # (DEPTH, any)
+    rows: jax.Array  # of the core, on which its steps are measured
+    sample: jax.Array  # those rows of the core in use
     length: jax.Array
 
 
-def empty_history(rows: int, rank: int, times: int, dtype: np.dtype, rng: np.random.Generator) -> History:
+def empty_history(
+    shape: tuple[int, int], dtype: np.dtype, modes: Mapping[int, Modes], rng: np.random.Generator
+) -> History:
+    rows, rank = shape
     sampled = np.sort(rng.choice(rows, min(rows, max(_SAMPLED_VALUES // rank, 8 * rank)), replace=False))
-    return History(
-        *jax.device_put(
-            (
-                np.zeros((DEPTH, rows, rank), dtype),
-                np.zeros((DEPTH, rank, times)),
-                np.zeros((DEPTH, rank * (len(sampled) + times))),
-                sampled,
-                np.zeros((rank, rank)),
-                np.zeros((), int),
-            )
-        )
-    )
-
-
-def alignment(temporal: jax.Array, previous: jax.Array) -> jax.Array:
-    """The rotation that brings `temporal` nearest to `previous`. Factors can be mixed only in one frame."""
-    left, _, right = jnp.linalg.svd(previous @ temporal.T)
-    return left @ right
+    factors = {axis: np.zeros((DEPTH, *mode.factor.shape)) for axis, mode in modes.items()}
+    steps = np.zeros((DEPTH, len(sampled) * rank + sum(mode.factor.size for mode in modes.values())))
+    sample = np.zeros((len(sampled), rank), dtype)
+    return History(*jax.device_put((np.zeros((DEPTH, *shape), dtype), factors, steps, sampled, sample, np.int64(0))))
 
 
 def extrapolate(
-    history: History, current: tuple[jax.Array, jax.Array], proposal: tuple[jax.Array, jax.Array], restart: jax.Array
-) -> tuple[History, jax.Array, jax.Array, jax.Array]:
-    """Mix the proposals so that their steps cancel best: (history, spatial, temporal, size of this step)."""
-    spatial, temporal = proposal
-    weight = (len(spatial) / len(history.rows)) ** 0.5
-    sample = weight * spatial[history.rows].astype(jnp.float64)
-    squares, directions = jnp.linalg.eigh(sample.T @ sample)
-    fresh = restart | (history.length < 2)
-    metric = jnp.where(fresh, (directions * jnp.sqrt(jnp.maximum(squares, 0))) @ directions.T, history.metric)
-    spatial_step = sample - weight * current[0][history.rows].astype(jnp.float64)
-    step = jnp.concatenate([spatial_step.ravel(), (metric @ (temporal - current[1])).ravel()])
+    history: History, core: jax.Array, modes: Mapping[int, Modes], current: Mapping[int, Modes], restart: jax.Array
+) -> tuple[History, jax.Array, dict[int, Modes], jax.Array]:
+    """Mix the proposed `core` and `modes` with earlier ones, so that their steps cancel best.
+
+    Returns (history, core, modes, size of the proposed step).
+    """
+    of_core = (len(core) / len(history.rows)) ** 0.5 * (core[history.rows] - history.sample).astype(jnp.float64)
+    of_factors = [(mode.factor - current[axis].factor) @ mode.metric for axis, mode in modes.items()]
+    step = jnp.concatenate([part.ravel() for part in (of_core, *of_factors)])
 
     # A step that has doubled shows that the iteration has left the region that the history describes.
     last = history.steps[(history.length - 1) % DEPTH]
     count = jnp.where(restart | (step @ step > 4 * last @ last), 0, history.length)
     slot = count % DEPTH
-    history = history._replace(
-        spatial=history.spatial.at[slot].set(spatial),
-        temporal=history.temporal.at[slot].set(temporal),
-        steps=history.steps.at[slot].set(step),
-        metric=metric,
-        length=count + 1,
-    )
+    cores, steps = history.cores.at[slot].set(core), history.steps.at[slot].set(step)
+    factors = {axis: history.factors[axis].at[slot].set(mode.factor) for axis, mode in modes.items()}
 
-    valid = jnp.arange(DEPTH) <= count
-    gram = jnp.where(valid & valid[:, None], history.steps @ history.steps.T, 0)
+    shares = _shares(steps, jnp.arange(DEPTH) <= count)
+    # Written as a correction, so that rounding in the shares cannot scale a large mean.
+    newest = cores[slot]
+    core = newest + sum(share * (old - newest) for share, old in zip(shares.astype(core.dtype), cores, strict=True))
+    mixed = {axis: mode._replace(factor=jnp.tensordot(shares, factors[axis], 1)) for axis, mode in modes.items()}
+    history = History(cores, factors, steps, history.rows, core[history.rows], count + 1)
+    return history, core, mixed, jnp.linalg.norm(step)
+
+
+def _shares(steps: jax.Array, valid: jax.Array) -> jax.Array:
+    """They sum to one, and make the sum of the valid steps shortest."""
+    gram = jnp.where(valid & valid[:, None], steps @ steps.T, 0)
     ridge = jnp.where(valid, 1e-6 * jnp.diag(gram) + 1e-100, 1)
     shares = jnp.linalg.solve(gram + jnp.diag(ridge), valid.astype(gram.dtype))
-    shares /= shares.sum()
-    # Written as a correction, so that rounding in the shares cannot scale a large mean.
-    newest = history.spatial[slot]
-    mixed = newest + sum(
-        share * (old - newest) for share, old in zip(shares.astype(spatial.dtype), history.spatial, strict=True)
-    )
-    return history, mixed, jnp.tensordot(shares, history.temporal, 1), jnp.linalg.norm(step)
+    return shares / shares.sum()

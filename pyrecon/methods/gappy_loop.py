@@ -1,5 +1,6 @@
 """The loop behind gappy SVD and HOSVD: refit the model, overwrite the gaps with it, repeat."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -11,7 +12,7 @@ import numpy as np
 import scipy.linalg  # noqa: F401  JAX calls its BLAS, whose threads can be limited only once it is loaded
 
 from pyrecon.decompositions.precision import full_precision
-from pyrecon.decompositions.subspace import SPARE_MODES, first_probe, refine, truncate_axes
+from pyrecon.decompositions.subspace import SPARE_MODES, Modes, compress, expand, first_modes, refine
 from pyrecon.kernels.device_update import DeviceUpdate, on_accelerator
 from pyrecon.kernels.masked_update import MaskedUpdate, padded
 from pyrecon.methods import anderson
@@ -22,10 +23,11 @@ _RELAXATION = 0.8
 
 
 class _Model(NamedTuple):
+    """As the masked update takes it."""
+
     spatial: jax.Array  # (space, rank)
     temporal: jax.Array  # (rank, padded time), in the data's units
     probe: jax.Array  # (padded time, width)
-    axis_probes: list[jax.Array | None]
 
 
 @dataclass(frozen=True)
@@ -63,32 +65,14 @@ class GappyLoop:
         self._ranks: tuple[int, ...] = ()
         self._misfit = np.inf
         self._restart = True
-
-        rng = np.random.default_rng(problem.seed)
-        rank, times, dtype = capacity[-1], shape[-1], matrix.dtype
-        probe = first_probe(times, padded(min(rank + SPARE_MODES, times)), rng)
-        axis_probes = [
-            first_probe(length, min(length, most + SPARE_MODES), rng) if most < length else None
-            for length, most in zip(shape[:-1], capacity, strict=False)
-        ]
         with full_precision():
             form = DeviceUpdate if on_accelerator() else MaskedUpdate
             self._update = form(matrix, free_bits, counted.ravel(), self._unit)
-            self._history = anderson.empty_history(len(matrix), rank, padded(times), dtype, rng)
-            self._model = _Model(
-                *jax.device_put(
-                    (
-                        np.zeros((len(matrix), rank), dtype),
-                        np.zeros((rank, padded(times)), dtype),
-                        np.pad(probe, ((0, padded(times) - times), (0, 0))).astype(dtype),
-                        axis_probes,
-                    )
-                )
-            )
+            self._model, self._modes, self._history = _first_state(shape, capacity, matrix.dtype, problem.seed)
         # Two passes over the start, changing nothing, turn the random probes into its leading modes.
         self._pass(1.0, overwrite=False)
         self._refit(tuple(capacity))
-        self._pass(1.0, overwrite=False)
+        self.preview = Step(*self._pass(1.0, overwrite=False), math.inf)
 
     def step(self, ranks: tuple[int, ...]) -> Step:
         new_ranks = ranks != self._ranks
@@ -120,23 +104,32 @@ class GappyLoop:
 
     def _pass(self, relaxation: float, overwrite: bool = True) -> tuple[float, float]:
         with full_precision():
-            self._sketch, self._products, change, misfit = self._update(*self._model[:3], relaxation, overwrite)
+            self._sketch, self._products, change, misfit = self._update(*self._model, relaxation, overwrite)
         return self._unit * change**0.5, self._unit * misfit**0.5
 
     def _refit(self, ranks: tuple[int, ...]) -> float:
         restart = self._restart or not self._accelerate
+        state, sketches = (self._model, self._modes, self._history), (self._sketch, self._products)
         with full_precision():
-            self._model, self._history, movement = _refit(
-                self._model,
-                self._history,
-                self._sketch,
-                self._products,
-                np.array(ranks),
-                self._unit,
-                restart,
-                self._shape,
+            self._model, self._modes, self._history, movement = _refit(
+                *state, *sketches, np.array(ranks), self._unit, restart, self._shape
             )
             return float(movement)
+
+
+def _first_state(
+    shape: tuple[int, ...], capacity: Sequence[int], dtype: np.dtype, seed: int
+) -> tuple[_Model, dict[int, Modes], anderson.History]:
+    rng = np.random.default_rng(seed)
+    time, times, rank = len(shape) - 1, shape[-1], capacity[-1]
+    modes = {time: first_modes(times, padded(min(rank + SPARE_MODES, times)), rank, rng)}
+    for axis, (length, most) in enumerate(zip(shape[:-1], capacity, strict=False)):
+        if most < length:
+            modes[axis] = first_modes(length, min(length, most + SPARE_MODES), most, rng)
+    probe = np.pad(modes[time].probe, ((0, padded(times) - times), (0, 0))).astype(dtype)
+    zeros = np.zeros((math.prod(shape[:-1]), rank), dtype), np.zeros((rank, padded(times)), dtype)
+    history = anderson.empty_history((math.prod(capacity[:-1]), rank), dtype, modes, rng)
+    return _Model(*jax.device_put((*zeros, probe))), modes, history
 
 
 def _first_relaxation(problem: Problem, counted: np.ndarray) -> float:
@@ -148,9 +141,11 @@ def _first_relaxation(problem: Problem, counted: np.ndarray) -> float:
     return float(min(1 + _RELAXATION * (1 / shares.mean() - 1), 1.8 / shares.max()))
 
 
-@partial(jax.jit, static_argnames="shape", donate_argnames=("model", "history"))
+# The old model is kept as an argument only to lend its memory to the new one.
+@partial(jax.jit, static_argnames="shape", donate_argnames=("model", "modes", "history"), keep_unused=True)
 def _refit(
     model: _Model,
+    modes: dict[int, Modes],
     history: anderson.History,
     sketch: jax.Array,
     products: jax.Array,
@@ -158,22 +153,17 @@ def _refit(
     unit: float,
     restart: jax.Array,
     shape: tuple[int, ...],
-) -> tuple[_Model, anderson.History, jax.Array]:
-    dtype = sketch.dtype
-    capacity, pitch = model.temporal.shape
-    basis, mixing = refine(products[:, : shape[-1]].T, products[:, pitch:], float(jnp.finfo(dtype).eps))
-    probe = jnp.pad(basis, ((0, pitch - shape[-1]), (0, 0)))
-    kept = jnp.arange(capacity) < ranks[-1]
-    temporal = (probe[:, :capacity] * kept).T
-    previous = model.temporal.astype(jnp.float64) / unit
-    rotation = jnp.where(restart, jnp.eye(capacity), anderson.alignment(temporal, previous))
-    spatial = sketch @ ((mixing[:, :capacity] * kept) @ rotation.T).astype(dtype)
-    axis_probes = model.axis_probes
-    if any(axis_probe is not None for axis_probe in axis_probes):
-        tensor, axis_probes = truncate_axes(spatial.reshape(*shape[:-1], capacity), axis_probes, ranks[:-1])
-        spatial = tensor.reshape(spatial.shape)
-    history, spatial, temporal, movement = anderson.extrapolate(
-        history, (model.spatial, previous), (spatial, rotation @ temporal), restart
+) -> tuple[_Model, dict[int, Modes], anderson.History, jax.Array]:
+    dtype, time, times, pitch = sketch.dtype, len(shape) - 1, shape[-1], len(model.probe)
+    space = [axis for axis in modes if axis != time]
+    cross, gram = products[:, :times].T, products[:, pitch:]
+    in_time, mixing = refine(modes[time], cross, gram, ranks[time], float(jnp.finfo(dtype).eps))
+    core, proposed = compress(sketch.reshape(*shape[:-1], -1), mixing, {axis: modes[axis] for axis in space}, ranks)
+    history, mixed, modes, movement = anderson.extrapolate(
+        history, core.reshape(-1, core.shape[-1]), proposed | {time: in_time}, modes, restart
     )
-    temporal = (unit * temporal).astype(dtype)
-    return _Model(spatial, temporal, probe.astype(dtype), axis_probes), history, unit * movement
+    spatial = expand(mixed.reshape(core.shape), {axis: modes[axis].factor for axis in space})
+    temporal, probe = (
+        jnp.pad(part, ((0, pitch - times), (0, 0))).astype(dtype) for part in (unit * modes[time].factor, in_time.probe)
+    )
+    return _Model(spatial.reshape(model.spatial.shape), temporal.T, probe), modes, history, unit * movement
