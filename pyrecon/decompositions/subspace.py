@@ -8,6 +8,8 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
+from pyrecon.decompositions.sampled import sampled_modes
+
 SPARE_MODES = 4  # carried beyond the rank: they speed up convergence, and are ready when the rank grows
 
 
@@ -19,11 +21,9 @@ class Modes(NamedTuple):
     metric: jax.Array  # (capacity, capacity): gives a change of the factor its size in the data
 
 
-def first_modes(length: int, width: int, capacity: int, rng: np.random.Generator) -> Modes:
-    """The first probe is constant, to keep a large mean from the rest."""
-    columns = rng.standard_normal((length, min(length, width)))
-    columns[:, 0] = 1
-    probe = np.pad(np.linalg.qr(columns)[0], ((0, 0), (0, width - columns.shape[1])))
+def first_modes(tensor: np.ndarray, axis: int, width: int, capacity: int, rng: np.random.Generator) -> Modes:
+    length = tensor.shape[axis]
+    probe = np.pad(sampled_modes(tensor, axis, min(width, length), rng), ((0, 0), (0, max(width - length, 0))))
     return Modes(*jax.device_put((probe, np.zeros((length, capacity)), np.zeros((capacity, capacity)))))
 
 
@@ -41,7 +41,10 @@ def refine(modes: Modes, cross: jax.Array, gram: jax.Array, rank: jax.Array, eps
     outer, _, inner = jnp.linalg.svd(factor.T @ modes.factor)
     turn = outer @ inner
     weighted = weights[:, None] * turn
-    probe = jnp.pad(basis, ((0, 0), (0, len(gram) - len(strengths))))
+    # The probe steps by YᵀY less half the weakest square, which shrinks the unwanted modes twice as fast.
+    shifts = jnp.where(strengths > 0, strengths[-1] ** 2 / (2 * strengths), 0)
+    probe = basis - modes.probe @ (whitening @ right.T * shifts)
+    probe = jnp.pad(probe, ((0, 0), (0, len(gram) - len(strengths))))
     return Modes(probe, factor @ turn, turn.T @ weighted), whitening @ right[:capacity].T @ weighted
 
 

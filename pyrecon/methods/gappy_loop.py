@@ -18,8 +18,7 @@ from pyrecon.kernels.masked_update import MaskedUpdate, padded
 from pyrecon.methods import anderson
 from pyrecon.methods.problem import Problem
 
-# The share of the step lost to the gaps that over-relaxation makes up. All of it would be barely stable.
-_RELAXATION = 0.8
+_LEAST_MADE_UP = 0.8  # of the step that is lost to the gaps
 
 
 class _Model(NamedTuple):
@@ -59,7 +58,7 @@ class GappyLoop:
         self._shape = shape = problem.values.shape
         self._accelerate = accelerate
         self._unit = problem.survey.magnitude() or 1.0
-        self._relaxation = _first_relaxation(problem, counted) if accelerate else 1.0
+        self._relaxation = _first_relaxation(problem, capacity, counted) if accelerate else 1.0
         matrix = problem.values.reshape(-1, shape[-1])
         free_bits = problem.survey.missing_bits.reshape(len(matrix), -1)
         self._ranks: tuple[int, ...] = ()
@@ -68,8 +67,8 @@ class GappyLoop:
         with full_precision():
             form = DeviceUpdate if on_accelerator() else MaskedUpdate
             self._update = form(matrix, free_bits, counted.ravel(), self._unit)
-            self._model, self._modes, self._history = _first_state(shape, capacity, matrix.dtype, problem.seed)
-        # Two passes over the start, changing nothing, turn the random probes into its leading modes.
+            self._model, self._modes, self._history = _first_state(problem, capacity)
+        # Two passes over the start, changing nothing, turn the first probes into its leading modes.
         self._pass(1.0, overwrite=False)
         self._refit(tuple(capacity))
         self.preview = Step(*self._pass(1.0, overwrite=False), math.inf)
@@ -81,7 +80,7 @@ class GappyLoop:
         movement = self._refit(ranks)
         change, misfit = self._pass(self._relaxation)
         # Acceleration lengthens the steps, but the stopping rules are about those of the plain loop.
-        if not (new_ranks or self._restart):
+        if not new_ranks:
             change = min(change, movement) / self._relaxation
         overshot = not new_ranks and misfit > 1.01 * self._misfit
         if overshot:
@@ -117,28 +116,30 @@ class GappyLoop:
             return float(movement)
 
 
-def _first_state(
-    shape: tuple[int, ...], capacity: Sequence[int], dtype: np.dtype, seed: int
-) -> tuple[_Model, dict[int, Modes], anderson.History]:
-    rng = np.random.default_rng(seed)
+def _first_state(problem: Problem, capacity: Sequence[int]) -> tuple[_Model, dict[int, Modes], anderson.History]:
+    values, rng = problem.values, np.random.default_rng(problem.seed)
+    shape, dtype = values.shape, values.dtype
     time, times, rank = len(shape) - 1, shape[-1], capacity[-1]
-    modes = {time: first_modes(times, padded(min(rank + SPARE_MODES, times)), rank, rng)}
+    modes = {time: first_modes(values, time, padded(min(rank + SPARE_MODES, times)), rank, rng)}
     for axis, (length, most) in enumerate(zip(shape[:-1], capacity, strict=False)):
         if most < length:
-            modes[axis] = first_modes(length, min(length, most + SPARE_MODES), most, rng)
+            modes[axis] = first_modes(values, axis, min(length, most + SPARE_MODES), most, rng)
     probe = np.pad(modes[time].probe, ((0, padded(times) - times), (0, 0))).astype(dtype)
     zeros = np.zeros((math.prod(shape[:-1]), rank), dtype), np.zeros((rank, padded(times)), dtype)
     history = anderson.empty_history((math.prod(capacity[:-1]), rank), dtype, modes, rng)
     return _Model(*jax.device_put((*zeros, probe))), modes, history
 
 
-def _first_relaxation(problem: Problem, counted: np.ndarray) -> float:
+def _first_relaxation(problem: Problem, ranks: Sequence[int], counted: np.ndarray) -> float:
     """Gaps shorten each step by the share that is measured. Lengthen it, as far as the fullest point allows."""
     counts = problem.survey.point_counts[counted]
     if not counts.any():
         return 1.0
     shares = counts / np.count_nonzero(problem.survey.snapshot_counts.any(axis=0))
-    return float(min(1 + _RELAXATION * (1 / shares.mean() - 1), 1.8 / shares.max()))
+    # With few measurements for each unknown, some directions are measured more fully than the mean, and overshoot.
+    factors = sum(rank * length for rank, length in zip(ranks, problem.values.shape, strict=True) if rank < length)
+    made_up = max(1 - (math.prod(ranks) + factors) / counts.sum(), _LEAST_MADE_UP)
+    return float(min(1 + made_up * (1 / shares.mean() - 1), 1.8 / shares.max()))
 
 
 # The old model is kept as an argument only to lend its memory to the new one.

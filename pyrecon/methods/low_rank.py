@@ -13,7 +13,7 @@ from pyrecon.methods.undetermined import Undetermined
 DEFAULT_TOLERANCES = {"relative": 1e-4, "paper": 1e-6}
 _FIRST_RANK = 5
 _STEPS_PER_RANK = 12
-_GROW = 0.5
+_GROW, _SOUND = 0.5, 1.0  # RMS changes at the gaps, over the RMS misfit
 _ROUNDING_STEPS = 3  # a change this many times the data's precision is rounding, and will not shrink
 
 
@@ -28,7 +28,8 @@ def repair_low_rank(problem: Problem, method: str, ranks: tuple[int, ...], setti
     rule = _StoppingRule(problem, counted, settings)
 
     history: list[float] = []
-    stages = _stages(shape, ranks) if settings.grow else [ranks]
+    sound_start = settings.init in INTERPOLATING_STARTS and rule.start_is_sound(loop.preview)
+    stages = _stages(shape, ranks) if settings.grow and not sound_start else [ranks]
     converged = False
     for index, stage in enumerate(stages):
         # Early ranks leave an iteration for each later one, and half of all for the last.
@@ -94,4 +95,12 @@ class _StoppingRule:
 
     def ready_to_grow(self, step: Step) -> bool:
         """The gaps have settled, compared with what this rank leaves unexplained."""
-        return step.change**2 * self._measured <= _GROW**2 * step.misfit**2 * self._gaps
+        return self._changes_little(step, _GROW)
+
+    def start_is_sound(self, preview: Step) -> bool:
+        """The full rank leaves as much of the start unexplained as of the measurements, so its errors are too weak to
+        be learned. That shows only where the measurements outnumber the gaps."""
+        return self._gaps < self._measured and self._changes_little(preview, _SOUND)
+
+    def _changes_little(self, step: Step, ratio: float) -> bool:
+        return step.change**2 * self._measured <= ratio**2 * step.misfit**2 * self._gaps
