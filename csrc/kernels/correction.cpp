@@ -1,25 +1,35 @@
 #include "kernels/correction.hpp"
 
+#include <memory>
 #include <stdexcept>
+#include <type_traits>
 
+#include "kernels/parallel.hpp"
 #include "kernels/vectors.hpp"
 
 namespace pyrecon {
 namespace {
 
 constexpr Index kTapFields = 5, kLongestReach = 64;
+constexpr Index kTasksPerThread = 8;
 
 void require(bool holds, const char* complaint) {
     if (!holds) throw std::invalid_argument(complaint);
 }
 
 template <class Real>
-auto product_kernel() {
+auto product_kernels() {
 #ifdef PYRECON_X86
-    if (widest_vectors() >= 64) return add_product<64, Real>;
-    if (widest_vectors() >= 32) return add_product<32, Real>;
+    if (widest_vectors() >= 64) return std::pair{add_product<64, Real>, add_block_product<64, Real>};
+    if (widest_vectors() >= 32) return std::pair{add_product<32, Real>, add_block_product<32, Real>};
 #endif
-    return add_product<16, Real>;
+    return std::pair{add_product<16, Real>, add_block_product<16, Real>};
+}
+
+std::vector<Index> multiples(Index count, Index step) {
+    std::vector<Index> places(count);
+    for (Index i = 0; i < count; ++i) places[i] = i * step;
+    return places;
 }
 
 std::vector<Index> cell_starts(Index coarse, Index fine, bool has_last_interval) {
@@ -29,8 +39,6 @@ std::vector<Index> cell_starts(Index coarse, Index fine, bool has_last_interval)
     starts[coarse] = fine;
     return starts;
 }
-
-Index block_of(Index batch) { return batch == 1 ? 1 : kCorrectionBlock; }
 
 }  // namespace
 
@@ -62,6 +70,9 @@ Correction::Correction(CorrectionArrays arrays) : arrays_(std::move(arrays)) {
         latest_ = std::max<Index>(latest_, tap[4]);
         tap_points_.push_back(tap[0] * cells() + (tap[1] * a.coarse[1] + tap[2]) * a.coarse[2] + tap[3]);
     }
+    for (Index axis = 2, stride = 1; axis >= 0; stride *= a.coarse[axis--])
+        for (Index n = a.coarse[axis], at = -reach_[axis]; at < n + reach_[axis]; ++at)
+            read_[axis].push_back(stride * (a.periodic[axis] ? (at % n + n) % n : std::clamp<Index>(at, 0, n - 1)));
     const double filter = static_cast<double>(outputs_) * tap_points_.size();
     for (const auto group : a.groups) require(group >= 0 && (group + 1.0) * filter <= a.weights.size(), "a filter is missing");
     modes_ = a.encoder.size() / a.centre.size();
@@ -70,112 +81,128 @@ Correction::Correction(CorrectionArrays arrays) : arrays_(std::move(arrays)) {
             "the modes do not match the grid");
 }
 
-Index Correction::pitch(Index batch) const {
-    const Index block = block_of(batch);
-    return (batch + block - 1) / block * block + latest_ - earliest_;
+Point Correction::place_of(Index cell) const {
+    const Point& n = arrays_.coarse;
+    return {cell / (n[1] * n[2]), cell / n[2] % n[1], cell % n[2]};
 }
 
-// The state is x, one row a value, and then [1, encoder * x] for each block of snapshots.
-Index Correction::state_size(Index batch) const { return (components() * cells() + 1 + modes_) * pitch(batch); }
-
-Index Correction::workspace_size() const { return (tap_points_.size() + outputs_) * kCorrectionBlock; }
-
+// Writes the rows of x that belong to one cell. Each has `count` snapshots from the earliest on, and then zeros.
 template <class Real>
-void Correction::prepare(const FieldView<const Real>* coarse, Real* state, Index batch) const {
-    const Index row_length = pitch(batch), known = batch + latest_ - earliest_, values = components() * cells();
-    const double* centre = arrays_.centre.data();
-    Real* row = state;
+void Correction::standardise(const FieldView<const Real>* coarse, Index cell, Index count, Index pitch, Real* x) const {
+    const Point at = place_of(cell);
     for (Index c = 0; c < components(); ++c) {
-        const auto& view = coarse[c];
+        const Real *from = &coarse[c].at(at, earliest_), level = arrays_.centre[c * cells() + cell];
         const Real inverse = 1 / arrays_.scale[c];
-        for (Index i = 0; i < arrays_.coarse[0]; ++i)
-            for (Index j = 0; j < arrays_.coarse[1]; ++j)
-                for (Index k = 0; k < arrays_.coarse[2]; ++k, row += row_length) {
-                    const Real* from = &view.at({i, j, k});
-                    const Real level = *centre++;
-                    for (Index t = 0; t < known; ++t) row[t] = (from[(t + earliest_) * view.time_stride] - level) * inverse;
-                    for (Index t = known; t < row_length; ++t) row[t] = 0;
+        Real* row = x + (c * cells() + cell) * pitch;
+        for (Index t = 0, step = coarse[c].time_stride; t < count; ++t) row[t] = (from[t * step] - level) * inverse;
+        std::fill(row + count, row + pitch, Real{0});
+    }
+}
+
+// Calls visit(tap, the row of x that it reads).
+template <class Visit>
+void Correction::for_each_tap(const Point& cell, Visit visit) const {
+    const Point& n = arrays_.coarse;
+    const Index taps = tap_points_.size(), points = cells(), here = (cell[0] * n[1] + cell[1]) * n[2] + cell[2];
+    bool inside = true;
+    const Index* read[3];
+    for (int axis = 0; axis < 3; ++axis) {
+        inside &= cell[axis] >= reach_[axis] && cell[axis] + reach_[axis] < n[axis];
+        read[axis] = &read_[axis][cell[axis] + reach_[axis]];
+    }
+    const std::int32_t* tap = arrays_.taps.data();
+    for (Index i = 0; i < taps; ++i, tap += kTapFields)
+        visit(i, inside ? here + tap_points_[i] : tap[0] * points + read[0][tap[1]] + read[1][tap[2]] + read[2][tap[3]]);
+}
+
+// Adds a cell's outputs, which are `pitch` apart, to `count` snapshots of its fine points.
+template <class Real, class Count>
+void Correction::spread(const Real* sums, Index pitch, const Point& cell, const FieldView<Real>* fine, Index start,
+                        Count count) const {
+    Point from, owned;
+    for (int axis = 0; axis < 3; ++axis) {
+        from[axis] = starts_[axis][cell[axis]];
+        owned[axis] = starts_[axis][cell[axis] + 1] - from[axis];
+    }
+    for (Index c = 0; c < components(); ++c) {
+        const FieldView<Real> view = fine[c];
+        const Real scale = arrays_.scale[c];
+        for (Index i = 0; i < owned[0]; ++i)
+            for (Index j = 0; j < owned[1]; ++j)
+                for (Index k = 0; k < owned[2]; ++k) {
+                    const Real* sum = sums + (((c * slots_[0] + i) * slots_[1] + j) * slots_[2] + k) * pitch;
+                    Real* to = &view.at({from[0] + i, from[1] + j, from[2] + k}, start);
+                    for (Index t = 0; t < count; ++t) to[t * view.time_stride] += scale * sum[t];
                 }
     }
-    const Index block = block_of(batch);
-    for (Index t = 0; t < batch; t += block, row += (1 + modes_) * block) {
-        std::fill_n(row, block, Real{1});
-        std::fill_n(row + block, modes_ * block, Real{0});
-        if (block > 1 || row_length == 1) {
-            product_kernel<Real>()(arrays_.encoder.data(), modes_, values, state + t - earliest_, row_length, block, row + block);
-            continue;
-        }
-        for (Index mode = 0; mode < modes_; ++mode)
-            for (Index i = 0; i < values; ++i) row[1 + mode] += arrays_.encoder[mode * values + i] * state[i * row_length - earliest_];
+}
+
+Index Correction::workspace_size() const { return values() + 1 + modes_ + tap_points_.size() + outputs_; }
+
+template <class Real>
+void Correction::add(const FieldView<const Real>* coarse, const FieldView<Real>* fine, Real* workspace) const {
+    const auto multiply = product_kernels<Real>().first;
+    const Index taps = tap_points_.size(), terms = 1 + modes_;
+    Real *x = workspace, *amplitudes = x + values(), *features = amplitudes + terms, *sums = features + taps;
+    for (Index cell = 0; cell < cells(); ++cell) standardise(coarse, cell, 1, 1, x);
+    amplitudes[0] = 1;
+    std::fill_n(amplitudes + 1, modes_, Real{0});
+    multiply(arrays_.encoder.data(), modes_, values(), x, amplitudes + 1);
+    for (Index cell = 0; cell < cells(); ++cell) {
+        const Point at = place_of(cell);
+        for_each_tap(at, [&](Index tap, Index row) { features[tap] = x[row]; });
+        std::fill_n(sums, outputs_, Real{0});
+        multiply(&arrays_.weights[arrays_.groups[cell] * outputs_ * taps], outputs_, taps, features, sums);
+        if (!arrays_.local.empty()) multiply(&arrays_.local[cell * outputs_ * terms], outputs_, terms, amplitudes, sums);
+        spread(sums, 1, at, fine, 0, std::integral_constant<Index, 1>{});
     }
 }
 
 template <class Real>
-void Correction::gather(const Real* state, const Point& cell, Index pitch, Index count, Real* features) const {
-    const Point& n = arrays_.coarse;
-    bool inside = true;
-    for (int axis = 0; axis < 3; ++axis) inside &= cell[axis] >= reach_[axis] && cell[axis] + reach_[axis] < n[axis];
-    const Index here = (cell[0] * n[1] + cell[1]) * n[2] + cell[2];
-    const std::int32_t* tap = arrays_.taps.data();
-    for (Index point : tap_points_) {
-        if (inside) {
-            point += here;
-        } else {
-            point = tap[0];
-            for (int axis = 0; axis < 3; ++axis) {
-                const Index at = cell[axis] + tap[1 + axis];
-                point = point * n[axis] + (arrays_.periodic[axis] ? (at % n[axis] + n[axis]) % n[axis]
-                                                                  : std::clamp<Index>(at, 0, n[axis] - 1));
-            }
-        }
-        const Real* from = state + point * pitch + tap[4] - earliest_;
-        if (count == 1) *features = *from;
-        else __builtin_memcpy(features, from, kCorrectionBlock * sizeof(Real));
-        features += count;
-        tap += kTapFields;
-    }
-}
+void Correction::add_series(const FieldView<const Real>* coarse, const FieldView<Real>* fine, Index batch,
+                            int threads) const {
+    if (batch == 1 && !uses_other_snapshots()) return add(coarse, fine, std::vector<Real>(workspace_size()).data());
+    const auto multiply = product_kernels<Real>().second;
+    const Index blocks = (batch + kCorrectionBlock - 1) / kCorrectionBlock, padded = blocks * kCorrectionBlock;
+    const Index pitch = padded + latest_ - earliest_, taps = tap_points_.size(), terms = 1 + modes_;
+    const Index tasks = std::min<Index>(cells(), kTasksPerThread * threads);
+    auto for_each_cell = [&](auto visit) {
+        parallel_for(tasks, threads, [&] {
+            return [&, visit](Index task) mutable {
+                for (Index cell = cells() * task / tasks; cell < cells() * (task + 1) / tasks; ++cell) visit(cell);
+            };
+        });
+    };
 
-template <class Real>
-void Correction::add(const Real* state, const FieldView<Real>* fine, Real* workspace, Index batch, Index first,
-                     Index last) const {
-    const auto multiply = product_kernel<Real>();
-    const Index block = block_of(batch), row_length = pitch(batch), taps = tap_points_.size(), terms = 1 + modes_;
-    const Real* amplitudes = state + components() * cells() * row_length;
-    Real *features = workspace, *sums = workspace + taps * block;
-    for (Index index = first; index < last; ++index) {
-        const Point& n = arrays_.coarse;
-        const Point cell{index / (n[1] * n[2]), index / n[2] % n[1], index % n[2]};
-        Point from, count;
-        for (int axis = 0; axis < 3; ++axis) {
-            from[axis] = starts_[axis][cell[axis]];
-            count[axis] = starts_[axis][cell[axis] + 1] - from[axis];
-        }
-        for (Index start = 0; start < batch; start += block) {
-            gather(state + start, cell, row_length, block, features);
-            std::fill_n(sums, outputs_ * block, Real{0});
-            multiply(&arrays_.weights[arrays_.groups[index] * outputs_ * taps], outputs_, taps, features, block, block, sums);
+    const std::unique_ptr<Real[]> x(new Real[values() * pitch]);
+    for_each_cell([&](Index cell) { standardise(coarse, cell, batch + latest_ - earliest_, pitch, x.get()); });
+
+    // [1, encoder * x], as blocks x terms x snapshots.
+    std::vector<Real> amplitudes(terms * padded);
+    const auto rows = multiples(modes_ ? values() : 0, pitch), term_rows = multiples(terms, kCorrectionBlock);
+    parallel_for(blocks, modes_ ? threads : 1, [&] {
+        return [&](Index block) {
+            Real* to = std::fill_n(&amplitudes[block * terms * kCorrectionBlock], kCorrectionBlock, Real{1});
+            multiply(arrays_.encoder.data(), modes_, values(), &x[block * kCorrectionBlock - earliest_], rows.data(), to);
+        };
+    });
+
+    for_each_cell([&, places = std::vector<Index>(taps), sums = std::vector<Real>(outputs_ * kCorrectionBlock)](Index cell) mutable {
+        const Point at = place_of(cell);
+        for_each_tap(at, [&](Index tap, Index row) { places[tap] = row * pitch + arrays_.taps[tap * kTapFields + 4] - earliest_; });
+        for (Index start = 0; start < batch; start += kCorrectionBlock) {
+            std::fill(sums.begin(), sums.end(), Real{0});
+            multiply(&arrays_.weights[arrays_.groups[cell] * outputs_ * taps], outputs_, taps, &x[start], places.data(), sums.data());
             if (!arrays_.local.empty())
-                multiply(&arrays_.local[index * outputs_ * terms], outputs_, terms, amplitudes + start * terms, block, block, sums);
-            const Index times = std::min(block, batch - start);
-            for (Index c = 0; c < components(); ++c) {
-                const FieldView<Real> view = fine[c];
-                const Real scale = arrays_.scale[c];
-                for (Index i = 0; i < count[0]; ++i)
-                    for (Index j = 0; j < count[1]; ++j)
-                        for (Index k = 0; k < count[2]; ++k) {
-                            const Real* sum = sums + (((c * slots_[0] + i) * slots_[1] + j) * slots_[2] + k) * block;
-                            Real* to = &view.at({from[0] + i, from[1] + j, from[2] + k}, start);
-                            for (Index t = 0; t < times; ++t) to[t * view.time_stride] += scale * sum[t];
-                        }
-            }
+                multiply(&arrays_.local[cell * outputs_ * terms], outputs_, terms, &amplitudes[start * terms], term_rows.data(), sums.data());
+            spread(sums.data(), kCorrectionBlock, at, fine, start, std::min(kCorrectionBlock, batch - start));
         }
-    }
+    });
 }
 
-template void Correction::prepare(const FieldView<const float>*, float*, Index) const;
-template void Correction::prepare(const FieldView<const double>*, double*, Index) const;
-template void Correction::add(const float*, const FieldView<float>*, float*, Index, Index, Index) const;
-template void Correction::add(const double*, const FieldView<double>*, double*, Index, Index, Index) const;
+template void Correction::add(const FieldView<const float>*, const FieldView<float>*, float*) const;
+template void Correction::add(const FieldView<const double>*, const FieldView<double>*, double*) const;
+template void Correction::add_series(const FieldView<const float>*, const FieldView<float>*, Index, int) const;
+template void Correction::add_series(const FieldView<const double>*, const FieldView<double>*, Index, int) const;
 
 }  // namespace pyrecon

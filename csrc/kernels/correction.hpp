@@ -37,25 +37,29 @@ public:
     Index earliest() const { return earliest_; }
     Index latest() const { return latest_; }
 
-    // Numbers of Real values.
-    Index state_size(Index batch = 1) const;
+    // Corrects one snapshot, with one view a component. It does not allocate, and its taps must stay in the snapshot.
+    template <class Real>
+    void add(const FieldView<const Real>* coarse, const FieldView<Real>* fine, Real* workspace) const;
+    // The number of Real values that `add` needs as its workspace.
     Index workspace_size() const;
 
-    // Reads `batch` snapshots into `state`, one view a component, and as many before and after as the taps reach.
+    // Corrects `batch` snapshots, and reads as many before and after them as the taps reach.
     template <class Real>
-    void prepare(const FieldView<const Real>* coarse, Real* state, Index batch = 1) const;
-
-    // Corrects cells first to last - 1 of those snapshots. Threads may share a state. Neither call allocates.
-    template <class Real>
-    void add(const Real* state, const FieldView<Real>* fine, Real* workspace, Index batch, Index first, Index last) const;
+    void add_series(const FieldView<const Real>* coarse, const FieldView<Real>* fine, Index batch, int threads) const;
 
 private:
-    Index pitch(Index batch) const;
+    Index values() const { return arrays_.centre.size(); }
+    Point place_of(Index cell) const;
     template <class Real>
-    void gather(const Real* state, const Point& cell, Index pitch, Index count, Real* features) const;
+    void standardise(const FieldView<const Real>* coarse, Index cell, Index count, Index pitch, Real* x) const;
+    template <class Visit>
+    void for_each_tap(const Point& cell, Visit visit) const;
+    template <class Real, class Count>
+    void spread(const Real* sums, Index pitch, const Point& cell, const FieldView<Real>* fine, Index start, Count count) const;
 
     CorrectionArrays arrays_;
     std::array<std::vector<Index>, 3> starts_;  // the first fine point of each cell, and the end
+    std::array<std::vector<Index>, 3> read_;    // the flat step to the point that is read, from `reach_` before the grid on
     std::vector<Index> tap_points_;             // relative to a cell away from the edges
     Point slots_{}, reach_{};
     Index outputs_, modes_, earliest_ = 0, latest_ = 0;
@@ -64,9 +68,13 @@ private:
 // Snapshots that are corrected together.
 constexpr Index kCorrectionBlock = 16;
 
-// out (rows x count) += matrix (rows x depth) * x (depth x count, rows `stride` apart), where count is 1 (with a stride
-// of 1) or kCorrectionBlock. Compiled once per vector size.
+// out (rows x kCorrectionBlock) += matrix (rows x depth) * the `depth` runs of values that start at x + places[i].
+// This and the next are compiled once per vector size.
 template <int VectorBytes, class Real>
-void add_product(const float* matrix, Index rows, Index depth, const Real* x, Index stride, Index count, Real* out);
+void add_block_product(const float* matrix, Index rows, Index depth, const Real* x, const Index* places, Real* out);
+
+// out (rows) += matrix (rows x depth) * x (depth).
+template <int VectorBytes, class Real>
+void add_product(const float* matrix, Index rows, Index depth, const Real* x, Real* out);
 
 }  // namespace pyrecon

@@ -68,7 +68,7 @@ LinearUpscaler::LinearUpscaler(LinearUpscalerArrays arrays)
 }
 
 Index LinearUpscaler::workspace_size() const {
-    return sources_.size() + std::max(splines_.workspace_size(), correction_.state_size() + correction_.workspace_size());
+    return sources_.size() + std::max(splines_.workspace_size(), correction_.workspace_size());
 }
 
 template <class Real>
@@ -83,10 +83,9 @@ bool LinearUpscaler::apply(const FieldView<const Real>* coarse, const FieldView<
             if (!std::isfinite(workspace[i])) return false;
         }
     }
-    Real* state = workspace + sources_.size();
-    for (Index c = 0; c < components(); ++c) splines_.apply(extended[c], fine[c], state);
-    correction_.prepare(extended, state);
-    correction_.add<Real>(state, fine, state + correction_.state_size(), 1, 0, cells);
+    Real* scratch = workspace + sources_.size();
+    for (Index c = 0; c < components(); ++c) splines_.apply(extended[c], fine[c], scratch);
+    correction_.add(extended, fine, scratch);
     for (Index c = 0; division_ && c < components(); ++c)
         keep_means(*division_, extended[c], {&solid_[c * m[0] * m[1] * m[2]], {m[1] * m[2], m[2], 1}}, fine[c]);
     for (const auto& [c, at] : solid_points_) fine[c].at(at) = std::numeric_limits<Real>::quiet_NaN();

@@ -1,6 +1,5 @@
 #include "kernels/cell_means.hpp"
 #include "kernels/correction.hpp"
-#include "kernels/parallel.hpp"
 #include "kernels/resampler.hpp"
 #include "python/binding.hpp"
 
@@ -83,16 +82,8 @@ void correct(const Correction& correction, Strided<Real> coarse, Strided<Real> f
         from.push_back(view_of(coarse.data() + (c * coarse.strides(0) - correction.earliest() * coarse.strides(4)) / item, coarse, 1));
         to.push_back(view_of(fine.mutable_data() + c * fine.strides(0) / item, fine, 1));
     }
-    Dense<Real> storage(correction.state_size(batch));
-    Real* const state = storage.mutable_data();
     py::gil_scoped_release release;
-    correction.prepare(from.data(), state, batch);
-    const Index cells = correction.cells(), tasks = std::min<Index>(cells, 8 * threads);
-    parallel_for(tasks, threads, [&] {
-        return [&, workspace = std::vector<Real>(correction.workspace_size())](Index task) mutable {
-            correction.add<Real>(state, to.data(), workspace.data(), batch, cells * task / tasks, cells * (task + 1) / tasks);
-        };
-    });
+    correction.add_series(from.data(), to.data(), batch, threads);
 }
 
 template <class Real>

@@ -2,42 +2,42 @@
 
 import itertools
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 from typing import Any
 
 import numpy as np
 
 from pyrecon.kernels.correction import Correction, Corrector
-from pyrecon.learning import recipes
 from pyrecon.learning.design import Targets
 from pyrecon.learning.examples import Examples, Split
+from pyrecon.learning.fitting import fit_blends
 from pyrecon.learning.hierarchy import LEVELS
+from pyrecon.learning.recipes import Blend, cover, levels_of
+from pyrecon.learning.tuning import MOST_STENCILS, choose_blends
 from pyrecon.methods.problem import Progress
 from pyrecon.upscaling.lattice import Lattice
 from pyrecon.upscaling.traits import pace
 
-_LAGS_MUST_SAVE = 0.02  # of the squared error
-_FEWEST_LAGGED_CHECKS = 3  # validation snapshots
 _PACE_TOLERANCE = 1.6
-_MOST_TRIALS = 6  # for each phase
 
 
 @dataclass(frozen=True)
 class Plan:
-    """For each phase between two coarse snapshots, the recipes in rising order of reach."""
+    """For each phase between two coarse snapshots, the blends in rising order of reach."""
 
-    phases: list[list[recipes.Recipe]]
+    phases: list[list[Blend]]
 
     def describe(self) -> list[dict[str, Any]]:
         names = {-1: "everywhere", 0: "by edge", 1: "per cell"}
         return [
             {
-                "radius_by_lag": dict(sorted(recipe.radii.items())),
-                "filters": [names.get(level, f"tiles of {level}") for level, _ in recipe.penalties],
-                "point_means": recipe.per_point,
-                "modal_terms": recipe.modal is not None,
+                "radius_by_lag": cover(blend.members).radii,
+                "blended_stencils": len(blend.members),
+                "filters": [names.get(level, f"tiles of {level}") for level in levels_of(blend.members)],
+                "point_means": blend.per_point,
+                "modal_terms": any(member.modal for member in blend.members),
             }
-            for *_, recipe in self.phases
+            for *_, blend in self.phases
         ]
 
 
@@ -98,39 +98,17 @@ def choose_plan(split: Split, lagged: bool, report: Callable[[Progress], None]) 
     factor, count = split.whole.time_factor, itertools.count(1)
 
     def tick() -> None:
-        report(Progress("choosing filters", next(count), factor * _MOST_TRIALS * len(LEVELS)))
+        report(Progress("choosing filters", next(count), factor * MOST_STENCILS * len(LEVELS)))
 
     return Plan(
         [
-            _choose(Targets(*training, phase), Targets(*validation, phase), phase > 0, lagged, tick)
+            choose_blends(Targets(*training, phase), Targets(*validation, phase), phase > 0, lagged, tick)
             for phase in range(factor)
         ]
     )
 
 
-def _choose(
-    training: Targets, validation: Targets, between: bool, lagged: bool, tick: Callable[[], None]
-) -> list[recipes.Recipe]:
-    narrow = recipes.candidates(training, between, lagged=False)
-    per_point = recipes.means_carry_over(narrow[0], training, validation)
-
-    def best(candidates: list[recipes.Recipe], margins: tuple[int, int]) -> recipes.Recipe:
-        tuned = [recipes.tune(replace(r, per_point=per_point), training, validation, margins, tick) for r in candidates]
-        return min(tuned, key=lambda recipe: recipe.error)
-
-    near = best(narrow, narrow[0].margins)
-    spare = min(part.examples.coarse.shape[-1] for part in (training, validation)) - _FEWEST_LAGGED_CHECKS
-    wide = [r for r in recipes.candidates(training, between, lagged=True) if lagged and sum(r.margins) <= spare]
-    if not wide:
-        return [near]
-    far, rival = best(wide, wide[-1].margins), best([replace(near, modal=None)], wide[-1].margins)
-    return [near, far] if far.error < (1 - _LAGS_MUST_SAVE) * rival.error else [near]
-
-
 def fit_plan(plan: Plan, examples: Examples) -> StencilModel:
     shortfall = examples.shortfall()
-    phases = [
-        [recipes.fit(recipe, Targets(examples, shortfall, phase)) for recipe in chosen]
-        for phase, chosen in enumerate(plan.phases)
-    ]
+    phases = [fit_blends(blends, Targets(examples, shortfall, phase)) for phase, blends in enumerate(plan.phases)]
     return StencilModel(examples.lattice, phases, pace(examples.coarse) if examples.coarse.shape[-1] > 2 else 0.0)

@@ -7,10 +7,11 @@ import numpy as np
 _RESOLVED = 3e-3  # fourth differences over first, below which splines are as good as exact
 _STRETCH = 1.3  # the ratio of neighbouring steps up to which a grid is locally even
 SAMPLE = 1 << 18  # values that are enough for a measure
+_ROUGH_SAMPLE, _FEWEST_PACED_POINTS = 1 << 14, 128
 
 
-def some_snapshots(values: np.ndarray) -> np.ndarray:
-    return values[..., :: max(1, values.shape[-1] // max(8, SAMPLE // values[..., 0].size))]
+def some_snapshots(values: np.ndarray, enough: int = SAMPLE) -> np.ndarray:
+    return values[..., :: max(1, values.shape[-1] // max(8, enough // values[..., 0].size))]
 
 
 def _differences(values: np.ndarray, order: int) -> float:
@@ -50,6 +51,9 @@ def pace(values: np.ndarray) -> float:
     ratios = []
     for component in values:
         rows = component.reshape(-1, values.shape[-1])
-        bends = np.diff(rows[:: 1 + 2 * (rows.size // (2 * SAMPLE))].astype(float), 2)
-        ratios.append(np.square(bends).mean() / (step_size(component[None]) or 1.0) ** 2)
+        count = min(len(rows), max(_FEWEST_PACED_POINTS, _ROUGH_SAMPLE // rows.shape[1]))
+        # Steps of the golden ratio fall on no row or column of a grid.
+        bends = np.diff(rows[(np.arange(count) * 0.618034 % 1 * len(rows)).astype(int)].astype(float), 2)
+        step = _differences(some_snapshots(component[None], _ROUGH_SAMPLE), 1)
+        ratios.append(np.square(bends).mean() / (step or 1.0) ** 2)
     return math.sqrt(np.mean(ratios))
