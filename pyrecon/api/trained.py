@@ -151,6 +151,7 @@ class TrainedModel:
         order = [layout.inner.index(letter) - 1 for letter in layout.letters if letter in "xyz"]
         return {
             "axes": layout.letters,
+            "variables": self._domain.variables,
             "coarse_shape": [lattice.coarse[axis] for axis in order],
             "fine_shape": [lattice.fine[axis] for axis in order],
             "time_factor": lattice.factors[-1],
@@ -162,8 +163,10 @@ class TrainedModel:
         facts = self.summary()
         coarse, fine = (summaries.size(facts[key]) for key in ("coarse_shape", "fine_shape"))
         in_time = f", and by {facts['time_factor']} in time" * (facts["time_factor"] > 1)
+        of = f" of {', '.join(facts['variables'])}" * bool(facts["variables"])
+        space = ", ".join(letter for letter in facts["axes"] if letter in "xyz")
         lines = [
-            f"Model ({self.method}) from {coarse} to {fine} {facts['centering']}s{in_time}",
+            f"Model ({self.method}){of} from {coarse} to {fine} {facts['centering']}s ({space}){in_time}",
             "Snapshots: " + ", ".join(f"{count:,} for {part}" for part, count in facts["snapshots"].items()),
             *facts["notes"],
             f"Test error over the fluctuations: {self.test_error:.2%} (cubic splines: {self.cubic_error:.2%})",

@@ -10,6 +10,7 @@ import numpy as np
 from pyrecon.api import checks
 from pyrecon.api.choices import CENTERINGS
 from pyrecon.api.coarse import take_coarse
+from pyrecon.api.grids import JITTER
 from pyrecon.api.intake import make_problem
 from pyrecon.api.refinement import per_space_axis, sides
 from pyrecon.api.series import Series
@@ -66,6 +67,8 @@ def take_examples(
         notes.append(
             f"the factor fits {sides(fine, lattice.fine)} of {sides(fine, fine.shape[1:])} points; the rest were cut"
         )
+    if coarse is not None and _times_differ(fine, coarse, lattice):
+        notes.append("the coarse and the fine series have different times; their snapshots were paired in order")
     values = problem.values[kept]
     # A body that moves will be elsewhere in new data, so its points count as gaps.
     fine_solid = np.broadcast_to(problem.solid[kept].all(axis=-1, keepdims=True), (*values.shape[:-1], 1))
@@ -110,6 +113,16 @@ def _of_pair(fine: Series, coarse: Series, periodic: tuple[bool, ...], cells: bo
     nodes = Lattice(coarse.shape[1:], fine.shape[1:], periodic)
     as_cells = replace(nodes, cells=True)
     return as_cells if cells or (cells is None and as_cells.is_whole and not nodes.is_whole) else nodes
+
+
+def _times_differ(fine: Series, coarse: Series, lattice: Lattice) -> bool:
+    own, other = fine.coordinates().get("t"), coarse.coordinates().get("t")
+    if own is None or other is None:
+        return False
+    own = own[:: lattice.factors[-1]]
+    if {own.dtype.kind, other.dtype.kind} <= set("fiu"):
+        return not np.allclose(own, other, 0, JITTER * abs(float(own[1]) - float(own[0])))
+    return not np.array_equal(own, other)
 
 
 def _coarsened(values: np.ndarray, lattice: Lattice) -> np.ndarray:

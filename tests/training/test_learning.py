@@ -189,3 +189,11 @@ def test_gaps_in_the_examples_cost_little():
     gappy = np.where(np.random.default_rng(0).random(truth.shape[1:]) < 0.2, np.nan, truth)
     model = pyrecon.train(gappy[..., :30], 2)
     assert against_cubic(model, every(truth[..., 30:], 2), truth[..., 30:], factor=2) < 0.4
+
+
+def test_the_summary_names_what_a_caller_must_match():
+    fine = xr.Dataset({name: (("time", "y", "x"), WAKE[c].T) for c, name in enumerate("uv")}, {"time": np.arange(60)})
+    coarse = fine.thin(x=4, y=4)
+    same, later = (str(pyrecon.train(fine, coarse=coarse.assign_coords(time=fine.time + lag))) for lag in (0, 100))
+    assert "of u, v from 5×7 to 17×25 nodes (y, x)" in same
+    assert "different times" in later and "different times" not in same
