@@ -35,7 +35,10 @@ _COSTS = {"linear": _INTERPOLATION, "cubic": _INTERPOLATION, "svd": _LOW_RANK, "
 _COPIES_PER_MEMBER = 3
 _LABELLING_BYTES = 20  # for each point of the grid, to find its solids
 
-_EACH_SNAPSHOT, _NEIGHBOURS, _LEARNING = _Appetite(0, 8, 0.125), _Appetite(4, 48, 1), _Appetite(4, 250, 6)
+_EACH_SNAPSHOT, _NEIGHBOURS = _Appetite(0, 8, 0.125), _Appetite(4, 48, 1)
+# A point's filter, and even more so a temporal mode, gains little from a wide chunk and much from a long one.
+_FILTERS, _MODES = _Appetite(4, 250, 6), _Appetite(4, 1000, 16)
+_SPREAD_SNAPSHOTS = 500  # a series is not cut finer than this just to employ more workers
 _SPACE_MARGIN = 2
 # Longer chunks gain nothing, and up to here the result does not depend on the machine's memory.
 _AMPLE_VALUES, _AMPLE_SNAPSHOTS = 1 << 27, 1000
@@ -51,8 +54,10 @@ class Planner:
             self._cost = _VALIDATED  # which then finds the outliers, or estimates the error
         if self._cost is _INTERPOLATION and not outline.lattice.refines_time:
             self._appetite = _EACH_SNAPSHOT
+        elif outline.upscales or outline.model:
+            self._appetite = _NEIGHBOURS
         else:
-            self._appetite = _NEIGHBOURS if outline.upscales or outline.model else _LEARNING
+            self._appetite = _MODES if self._cost is _LOW_RANK else _FILTERS
         margins = [*[_SPACE_MARGIN] * outline.lattice.dims, self._appetite.margin]
         axes = zip(outline.lattice.coarse, margins, outline.grid.periodic, strict=True)
         self.whole = Tiling(tuple(Division(length, length, margin, wraps) for length, margin, wraps in axes))
@@ -88,7 +93,8 @@ class Planner:
         outline, appetite, time = self._outline, self._appetite, self._outline.lattice.dims
         longest: float = max(_AMPLE_SNAPSHOTS, _AMPLE_VALUES // math.prod(outline.result.shape[:-1]))
         if workers:
-            longest = min(longest, max(2 * _LEARNING.snapshots, self._in_a_block(), outline.snapshots // workers))
+            longest = min(longest, max(_SPREAD_SNAPSHOTS, self._in_a_block(), outline.snapshots // workers))
+        longest = max(longest, 2 * appetite.snapshots + 4 * appetite.margin)  # which cutting time alone can reach
         # A model belongs to its whole grid, and a chunk must start on a point that both grids have.
         in_space = [] if whole_grid or outline.model else range(time)
         axes = [time, *(axis for axis in in_space if outline.lattice.is_whole_along(axis))]
@@ -108,10 +114,10 @@ class Planner:
 
     def is_accurate(self, tiling: Tiling) -> bool:
         """Whether a chunk holds about as much to learn from as a block of a series in memory does."""
-        if self._appetite is not _LEARNING or tiling.count == 1:
+        if self._appetite not in (_FILTERS, _MODES) or tiling.count == 1:
             return True
         *sides, snapshots = tiling.widths
-        is_long = tiling.cuts_space or snapshots >= min(_LEARNING.snapshots, self._outline.snapshots)
+        is_long = tiling.cuts_space or snapshots >= min(self._appetite.snapshots, self._outline.snapshots)
         return is_long and 2 * snapshots * math.prod(sides) >= self._in_a_block() * math.prod(self.whole.widths[:-1])
 
     def _in_a_block(self) -> float:
