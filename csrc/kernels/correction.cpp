@@ -137,35 +137,40 @@ void Correction::spread(const Real* sums, Index pitch, const Point& cell, const 
     }
 }
 
-Index Correction::workspace_size() const { return values() + 1 + modes_ + tap_points_.size() + outputs_; }
+// The state of one snapshot is x, and then [1, encoder * x].
+template <class Real>
+void Correction::encode(const FieldView<const Real>* coarse, Real* state) const {
+    for (Index cell = 0; cell < cells(); ++cell) standardise(coarse, cell, 1, 1, state);
+    Real* amplitudes = state + values();
+    amplitudes[0] = 1;
+    std::fill_n(amplitudes + 1, modes_, Real{0});
+    product_kernels<Real>().first(arrays_.encoder.data(), modes_, values(), state, amplitudes + 1);
+}
+
+template <class Real>
+void Correction::add_cell(const Real* state, Index cell, const FieldView<Real>* fine, Real* scratch) const {
+    const auto multiply = product_kernels<Real>().first;
+    const Index taps = tap_points_.size(), terms = 1 + modes_;
+    const Point at = place_of(cell);
+    Real *features = scratch, *sums = scratch + taps;
+    for_each_tap(at, [&](Index tap, Index row) { features[tap] = state[row]; });
+    std::fill_n(sums, outputs_, Real{0});
+    multiply(&arrays_.weights[arrays_.groups[cell] * outputs_ * taps], outputs_, taps, features, sums);
+    if (!arrays_.local.empty()) multiply(&arrays_.local[cell * outputs_ * terms], outputs_, terms, state + values(), sums);
+    spread(sums, 1, at, fine, 0, std::integral_constant<Index, 1>{});
+}
 
 template <class Real>
 void Correction::add(const FieldView<const Real>* coarse, const FieldView<Real>* fine, Real* workspace) const {
-    const auto multiply = product_kernels<Real>().first;
-    const Index taps = tap_points_.size(), terms = 1 + modes_;
-    Real *x = workspace, *amplitudes = x + values(), *features = amplitudes + terms, *sums = features + taps;
-    for (Index cell = 0; cell < cells(); ++cell) standardise(coarse, cell, 1, 1, x);
-    amplitudes[0] = 1;
-    std::fill_n(amplitudes + 1, modes_, Real{0});
-    multiply(arrays_.encoder.data(), modes_, values(), x, amplitudes + 1);
-    for (Index cell = 0; cell < cells(); ++cell) {
-        const Point at = place_of(cell);
-        for_each_tap(at, [&](Index tap, Index row) { features[tap] = x[row]; });
-        std::fill_n(sums, outputs_, Real{0});
-        multiply(&arrays_.weights[arrays_.groups[cell] * outputs_ * taps], outputs_, taps, features, sums);
-        if (!arrays_.local.empty()) multiply(&arrays_.local[cell * outputs_ * terms], outputs_, terms, amplitudes, sums);
-        spread(sums, 1, at, fine, 0, std::integral_constant<Index, 1>{});
-    }
+    encode(coarse, workspace);
+    for (Index cell = 0; cell < cells(); ++cell) add_cell(workspace, cell, fine, workspace + state_size());
 }
 
 template <class Real>
 void Correction::add_series(const FieldView<const Real>* coarse, const FieldView<Real>* fine, Index batch,
                             int threads) const {
-    if (batch == 1 && !uses_other_snapshots()) return add(coarse, fine, std::vector<Real>(workspace_size()).data());
-    const auto multiply = product_kernels<Real>().second;
-    const Index blocks = (batch + kCorrectionBlock - 1) / kCorrectionBlock, padded = blocks * kCorrectionBlock;
-    const Index pitch = padded + latest_ - earliest_, taps = tap_points_.size(), terms = 1 + modes_;
     const Index tasks = std::min<Index>(cells(), kTasksPerThread * threads);
+    // Each thread has its own copy of `visit`, with whatever that holds.
     auto for_each_cell = [&](auto visit) {
         parallel_for(tasks, threads, [&] {
             return [&, visit](Index task) mutable {
@@ -173,7 +178,17 @@ void Correction::add_series(const FieldView<const Real>* coarse, const FieldView
             };
         });
     };
+    if (batch == 1 && !uses_other_snapshots()) {
+        std::vector<Real> state(state_size());
+        encode(coarse, state.data());
+        return for_each_cell([&, scratch = std::vector<Real>(scratch_size())](Index cell) mutable {
+            add_cell(state.data(), cell, fine, scratch.data());
+        });
+    }
 
+    const auto multiply = product_kernels<Real>().second;
+    const Index blocks = (batch + kCorrectionBlock - 1) / kCorrectionBlock, padded = blocks * kCorrectionBlock;
+    const Index pitch = padded + latest_ - earliest_, taps = tap_points_.size(), terms = 1 + modes_;
     const std::unique_ptr<Real[]> x(new Real[values() * pitch]);
     for_each_cell([&](Index cell) { standardise(coarse, cell, batch + latest_ - earliest_, pitch, x.get()); });
 

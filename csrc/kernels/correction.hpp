@@ -41,7 +41,7 @@ public:
     template <class Real>
     void add(const FieldView<const Real>* coarse, const FieldView<Real>* fine, Real* workspace) const;
     // The number of Real values that `add` needs as its workspace.
-    Index workspace_size() const;
+    Index workspace_size() const { return state_size() + scratch_size(); }
 
     // Corrects `batch` snapshots, and reads as many before and after them as the taps reach.
     template <class Real>
@@ -49,7 +49,13 @@ public:
 
 private:
     Index values() const { return arrays_.centre.size(); }
+    Index state_size() const { return values() + 1 + modes_; }
+    Index scratch_size() const { return tap_points_.size() + outputs_; }
     Point place_of(Index cell) const;
+    template <class Real>
+    void encode(const FieldView<const Real>* coarse, Real* state) const;
+    template <class Real>
+    void add_cell(const Real* state, Index cell, const FieldView<Real>* fine, Real* scratch) const;
     template <class Real>
     void standardise(const FieldView<const Real>* coarse, Index cell, Index count, Index pitch, Real* x) const;
     template <class Visit>
@@ -59,7 +65,7 @@ private:
 
     CorrectionArrays arrays_;
     std::array<std::vector<Index>, 3> starts_;  // the first fine point of each cell, and the end
-    std::array<std::vector<Index>, 3> read_;    // the flat step to the point that is read, from `reach_` before the grid on
+    std::array<std::vector<Index>, 3> read_;    // the flat step that a tap reads, from `reach_` before the grid on
     std::vector<Index> tap_points_;             // relative to a cell away from the edges
     Point slots_{}, reach_{};
     Index outputs_, modes_, earliest_ = 0, latest_ = 0;

@@ -48,7 +48,7 @@ def choose_blends(
     tuned = [tuner.tune(recipe, per_point, tick) for recipe in narrow + wide]
 
     def best(among: list[_Tuned], margins: tuple[int, int]) -> list[_Tuned]:
-        return _best_mean(among, partial(_cost, margins=margins, targets=training))
+        return _best_mean(among, partial(_cost, margins=margins, targets=training), tuner.most_members)
 
     chosen = [near := best(tuned[: len(narrow)], narrow[0].margins)]
     if wide:
@@ -59,10 +59,10 @@ def choose_blends(
     return [Blend(tuple(member.recipe for member in members), per_point) for members in chosen]
 
 
-def _best_mean(tuned: list[_Tuned], cost: Callable[[list[_Tuned]], float]) -> list[_Tuned]:
+def _best_mean(tuned: list[_Tuned], cost: Callable[[list[_Tuned]], float], most: int) -> list[_Tuned]:
     """Stencils overfit in different ways, so the mean of a few is usually better than the best of them."""
     best = min(([first] for first in tuned), key=cost)
-    while len(best) < min(_MOST_MEMBERS, len(tuned)):
+    while len(best) < min(most, len(tuned)):
         grown = min(([*best, other] for other in tuned if other not in best), key=cost)
         if not cost(grown) < _WORTH_IT * cost(best):
             break
@@ -89,6 +89,9 @@ class _Tuner:
         self._training, self._validation, self._cells = training, validation, _searched_cells(training)
         self._scaling = cache(training.scaling)
         self._likely: dict[int, Sequence[float]] = {}  # by level
+        # Each member is fitted on all cells. Where the search sees few of them, that would outweigh the search.
+        is_small = 2 * len(self._cells) >= math.prod(training.examples.lattice.coarse[:-1])
+        self.most_members = _MOST_MEMBERS if is_small else 1
 
     def means_carry_over(self, stencil: Recipe) -> bool:
         """Whether each point's time mean in the training snapshots says anything about later ones."""
