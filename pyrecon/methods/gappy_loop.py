@@ -19,6 +19,7 @@ from pyrecon.methods import anderson
 from pyrecon.methods.problem import Problem
 
 _LEAST_MADE_UP = 0.8  # of the step that is lost to the gaps
+_LONGEST_STEP = 1.8  # 2 would be barely stable
 
 
 class _Model(NamedTuple):
@@ -41,8 +42,8 @@ class Step:
 class GappyLoop:
     """Iterates on `problem.values`, which must hold a start. SVD is the case where only time is truncated.
 
-    `capacity` is the highest rank per axis that `step` will be given; an axis with full capacity is never
-    truncated. `counted` marks the points whose change is summed.
+    `ranks` says which axes are truncated, and `capacity` is the highest rank per axis that `step` will be given.
+    `counted` marks the points whose change is summed. `preview` is the step from the start to about `ranks`.
     """
 
     _sketch: Any
@@ -51,12 +52,13 @@ class GappyLoop:
     def __init__(
         self,
         problem: Problem,
-        capacity: Sequence[int],
+        ranks: tuple[int, ...],
+        capacity: tuple[int, ...],
         counted: np.ndarray,
         accelerate: bool = True,
     ) -> None:
         self._shape = shape = problem.values.shape
-        self._accelerate = accelerate
+        self._capacity, self._accelerate = capacity, accelerate
         self._unit = problem.survey.magnitude() or 1.0
         self._relaxation = _first_relaxation(problem, capacity, counted) if accelerate else 1.0
         matrix = problem.values.reshape(-1, shape[-1])
@@ -67,11 +69,17 @@ class GappyLoop:
         with full_precision():
             form = DeviceUpdate if on_accelerator() else MaskedUpdate
             self._update = form(matrix, free_bits, counted.ravel(), self._unit)
-            self._model, self._modes, self._history = _first_state(problem, capacity)
+            self._model, self._modes, self._history = _first_state(problem, ranks, capacity)
         # Two passes over the start, changing nothing, turn the first probes into its leading modes.
         self._pass(1.0, overwrite=False)
-        self._refit(tuple(capacity))
+        self._refit(ranks)
         self.preview = Step(*self._pass(1.0, overwrite=False), math.inf)
+
+    def allows(self, ranks: tuple[int, ...]) -> bool:
+        return all(
+            rank <= most if axis in self._modes else rank == most
+            for axis, (rank, most) in enumerate(zip(ranks, self._capacity, strict=True))
+        )
 
     def step(self, ranks: tuple[int, ...]) -> Step:
         new_ranks = ranks != self._ranks
@@ -116,13 +124,15 @@ class GappyLoop:
             return float(movement)
 
 
-def _first_state(problem: Problem, capacity: Sequence[int]) -> tuple[_Model, dict[int, Modes], anderson.History]:
+def _first_state(
+    problem: Problem, ranks: Sequence[int], capacity: Sequence[int]
+) -> tuple[_Model, dict[int, Modes], anderson.History]:
     values, rng = problem.values, np.random.default_rng(problem.seed)
     shape, dtype = values.shape, values.dtype
     time, times, rank = len(shape) - 1, shape[-1], capacity[-1]
     modes = {time: first_modes(values, time, padded(min(rank + SPARE_MODES, times)), rank, rng)}
     for axis, (length, most) in enumerate(zip(shape[:-1], capacity, strict=False)):
-        if most < length:
+        if ranks[axis] < length:
             modes[axis] = first_modes(values, axis, min(length, most + SPARE_MODES), most, rng)
     probe = np.pad(modes[time].probe, ((0, padded(times) - times), (0, 0))).astype(dtype)
     zeros = np.zeros((math.prod(shape[:-1]), rank), dtype), np.zeros((rank, padded(times)), dtype)
@@ -131,15 +141,16 @@ def _first_state(problem: Problem, capacity: Sequence[int]) -> tuple[_Model, dic
 
 
 def _first_relaxation(problem: Problem, ranks: Sequence[int], counted: np.ndarray) -> float:
-    """Gaps shorten each step by the share that is measured. Lengthen it, as far as the fullest point allows."""
-    counts = problem.survey.point_counts[counted]
+    """Gaps shorten each step by the share that is measured. Lengthen it, as far as the fullest parts allow."""
+    counts, snapshot_counts = problem.survey.point_counts[counted], problem.survey.snapshot_counts.sum(axis=0)
     if not counts.any():
         return 1.0
-    shares = counts / np.count_nonzero(problem.survey.snapshot_counts.any(axis=0))
+    shares = counts / np.count_nonzero(snapshot_counts)
+    fullest = max(shares.max(), snapshot_counts.max() / np.count_nonzero(problem.survey.point_counts))
     # With few measurements for each unknown, some directions are measured more fully than the mean, and overshoot.
     factors = sum(rank * length for rank, length in zip(ranks, problem.values.shape, strict=True) if rank < length)
     made_up = max(1 - (math.prod(ranks) + factors) / counts.sum(), _LEAST_MADE_UP)
-    return float(min(1 + made_up * (1 / shares.mean() - 1), 1.8 / shares.max()))
+    return float(min(1 + made_up * (1 / shares.mean() - 1), _LONGEST_STEP / fullest))
 
 
 # The old model is kept as an argument only to lend its memory to the new one.

@@ -24,7 +24,7 @@ def repair_low_rank(problem: Problem, method: str, ranks: tuple[int, ...], setti
     undetermined = Undetermined(problem, ranks, settings.lattice)
     start_loop(problem, settings.init, undetermined)
     counted = undetermined.counted_points()
-    loop = GappyLoop(problem, ranks, counted, settings.accelerate)
+    loop = GappyLoop(problem, ranks, ranks, counted, settings.accelerate)
     rule = _StoppingRule(problem, counted, settings)
 
     history: list[float] = []
@@ -98,8 +98,10 @@ class _StoppingRule:
         return self._changes_little(step, _GROW)
 
     def start_is_sound(self, preview: Step) -> bool:
-        """The full rank leaves as much of the start unexplained as of the measurements, so its errors are too weak to
-        be learned. That shows only where the measurements outnumber the gaps."""
+        """Whether the start's errors are too weak for the full rank to learn.
+
+        The model then lies no further from the start than from the measurements, although those are the majority.
+        """
         return self._gaps < self._measured and self._changes_little(preview, _SOUND)
 
     def _changes_little(self, step: Step, ratio: float) -> bool:

@@ -35,15 +35,16 @@ def update_case(dtype, rows=53, times=37, rank=3):
 
 @every_build
 @both_types
-def test_masked_update_agrees_with_numpy(dtype, vector_bytes):
-    values, free, bits, counted, (spatial, temporal, probe) = update_case(dtype)
-    times, unit = values.shape[1], 2.0
+@pytest.mark.parametrize(("times", "overwrite"), [(37, True), (37, False), (3, True), (32, True)])
+def test_masked_update_agrees_with_numpy(dtype, vector_bytes, times, overwrite):
+    values, free, bits, counted, (spatial, temporal, probe) = update_case(dtype, times=times)
+    unit = 2.0
     model = spatial.astype(float) @ temporal[:, :times]
-    filled, difference = np.where(free, model, values), (values - model) / unit
-    relaxed = (model + 1.5 * (filled - model)) / unit
+    filled, difference = np.where(free & overwrite, model, values), (values - model) / unit
+    relaxed = np.where(free, filled, model + 1.5 * (filled - model)) / unit
     update = MaskedUpdate(values, bits, counted, unit)
     update.vector_bytes = vector_bytes
-    sketch, products, change, misfit = update(spatial, temporal, probe, 1.5)
+    sketch, products, change, misfit = update(spatial, temporal, probe, 1.5, overwrite)
     close = {"rtol": 0, "atol": 2e4 * np.finfo(dtype).eps}
     np.testing.assert_allclose(values, filled, **close)
     np.testing.assert_allclose(sketch, relaxed @ probe[:times], **close)

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from flows import SHAPE, damaged, gap_error, gaps, low_rank, rms, turbulence
 from reference import paper_loop
+from scipy import ndimage
 
 import pyrecon
 
@@ -38,7 +39,7 @@ def test_it_reaches_the_papers_error_in_fewer_iterations(method):
     plain, iterations = paper_loop(gappy, pyrecon.repair(gappy, "linear").data, 10, method, tol=1e-5)
     result = pyrecon.repair(gappy, method, rank=10, tol=1e-5)
     assert gap_error(truth, result) < 1.05 * rms((plain - truth)[gaps()])
-    assert result.iterations <= iterations / 2
+    assert result.iterations <= iterations / 3
 
 
 def test_only_the_papers_stopping_rule_depends_on_units():
@@ -93,6 +94,29 @@ def test_validation_finds_the_rank_of_noisy_data(method):
 def test_exactly_low_rank_data_needs_no_rank(method, rank):
     truth = low_rank((2, 24, 20, 100), rank)
     assert gap_error(truth, pyrecon.repair(damaged(truth), method)) < 2e-3
+
+
+@both
+def test_a_validated_rank_does_not_throw_away_a_good_start(method):
+    truth = ndimage.gaussian_filter(np.random.default_rng(0).standard_normal(SHAPE, np.float32), (0, 2, 2, 0))
+    gappy = damaged(truth)
+    assert gap_error(truth, pyrecon.repair(gappy, method)) < 1.1 * gap_error(truth, pyrecon.repair(gappy, "linear"))
+
+
+def test_validated_ranks_in_space_are_not_held_down_by_the_starts_errors():
+    x, y, t = np.ogrid[:24, :20, :48]
+    radius, angle = np.hypot(x - 9, y - 8), np.arctan2(x - 9, y - 8)
+    spiral = sum(0.4**n * np.cos(n * (0.9 * radius + angle - 0.45 * t)) for n in range(1, 5)) / np.hypot(1, radius / 2)
+    truth = np.stack([spiral, spiral[::-1]], dtype=np.float32)
+    assert gap_error(truth, pyrecon.repair(damaged(truth), "hosvd")) < 0.01 * rms(truth)
+
+
+@both
+def test_it_stays_stable_where_some_snapshots_are_whole(method):
+    truth = low_rank()
+    lost = np.random.default_rng(0).random(SHAPE) < np.where(np.arange(SHAPE[-1]) % 3, 0.8, 0)
+    result = pyrecon.repair(np.where(lost, np.nan, truth), method, rank=4, tol=1e-6)
+    assert gap_error(truth, result) < 1e-3
 
 
 def test_the_callback_sees_every_iteration_and_can_stop_the_run():
