@@ -26,6 +26,7 @@ def models(tmp_path_factory):
     pyrecon.train(fine, factor=2, method="linear", coords={"x": np.arange(13), "y": -np.arange(11)}).save(
         folder / "linear.model"
     )
+    pyrecon.train(fine[:, :12, :10], factor=2, method="linear", centering="cell").save(folder / "cells.model")
     write_model(folder / "network.model", StoredModel("twin_decoder", {}))
     return folder
 

@@ -147,3 +147,20 @@ def test_float32_coordinates_far_from_zero_stay_distinct():
     fine = pyrecon.upscale(xr.DataArray(TRUTH[0], coords, ("x", "y", "time")), 4, "linear").data
     assert (np.diff(fine.x) == 0.25).all()
     assert fine.y.dtype == "f4"
+
+
+@pytest.mark.parametrize("shape", [(11, 9), (5, 6, 7)])
+@pytest.mark.parametrize("options", [{}, {"centering": "cell"}, {"periodic": "xy"}])
+def test_a_single_snapshot_is_upscaled_as_in_a_series(shape, options):
+    coarse = np.random.default_rng(0).random((2, *shape, 3))
+    for method in ("linear", "cubic"):
+        one, whole = (pyrecon.upscale(data, 3, method, **options).data for data in (coarse[..., :1], coarse))
+        np.testing.assert_allclose(one, whole[..., :1], atol=1e-13)
+
+
+def test_cells_keep_their_means_beside_a_moving_body():
+    rng = np.random.default_rng(0)
+    coarse, solid = rng.random((8, 6, 70)), rng.random((24, 18, 70)) < 0.3
+    fine = pyrecon.upscale(coarse, 3, "cubic", centering="cell", solid=solid, bounds=(0, 1)).data
+    assert np.allclose(cell_means(np.nan_to_num(fine)[None], 3), coarse * cell_means(~solid[None], 3))
+    assert np.nanmin(fine) >= 0 and np.nanmax(fine) <= 1

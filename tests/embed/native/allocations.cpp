@@ -61,7 +61,7 @@ void test_allocations() {
     for (const Case& test : all_cases())
         for (const int threads : {1, 3}) runs_do_not_allocate(test, threads);
 
-    for (const char* path : {"tiny.basis", "linear.model"})
+    for (const char* path : {"tiny.basis", "linear.model", "cells.model"})
         survives_lack_of_memory([&] {
             pyrecon_model* model;
             pyrecon_plan* plan = nullptr;

@@ -95,7 +95,7 @@ void test_fuzz() {
     const char* asked = std::getenv("PYRECON_FUZZ_ROUNDS");
     const int rounds = asked ? std::atoi(asked) : 1500;
     std::mt19937 random(0);
-    for (const char* path : {"tiny.basis", "volume.basis", "linear.model"}) {
+    for (const char* path : {"tiny.basis", "volume.basis", "linear.model", "cells.model"}) {
         const Bytes intact = file_bytes(path);
         const auto starts = sections(intact);
         CHECK(loads(intact));
