@@ -6,10 +6,12 @@ from operator import itemgetter
 
 import numpy as np
 
+from pyrecon.kernels.resampling import resample_time
 from pyrecon.methods.problem import Grid, Progress
 from pyrecon.upscaling.covariance import Covariance
 from pyrecon.upscaling.covariance_fit import Sampled, find_vector, fit_in_space, fit_motion, motion_helps
 from pyrecon.upscaling.lattice import Lattice
+from pyrecon.upscaling.mean_pattern import add_multiples, lacking_share
 from pyrecon.upscaling.prediction import between_points, between_snapshots
 from pyrecon.upscaling.splines import spline
 from pyrecon.upscaling.traits import is_ragged, is_resolved, is_stretched, some_snapshots, step_size, telling_lag
@@ -39,9 +41,14 @@ def upscale_auto(
     steady = Sampled((mean - level) / sizes, solid, lattice.over(1))
     unsteady = Sampled(values - mean.astype(values.dtype), solid, lattice)
     np.divide(unsteady.values, sizes.astype(values.dtype), out=unsteady.values)
+    lacking = lacking_share(steady.values, unsteady.values)
+    add_multiples(unsteady.values, steady.values, lacking)
 
     mean_part = _krige(steady, replace(grid, axes=(*grid.space, grid.times[:1])), lambda progress: None)
     estimate = _krige(unsteady, grid, report)
+    if lattice.refines_time:
+        lacking = resample_time(lacking, lattice.fine[-1], grid.times, grid.period(-1), cubic=True)
+    add_multiples(estimate.values, mean_part.values, -lacking)
     np.multiply(estimate.values, sizes.astype(values.dtype), out=estimate.values)
     np.add(estimate.values, (mean_part.values * sizes + level).astype(values.dtype), out=estimate.values)
     return Estimate(

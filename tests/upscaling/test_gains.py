@@ -83,3 +83,13 @@ def test_the_estimated_error_is_near_the_true_one(method):
     assert 0.6 < np.sqrt(np.mean(result.std[result.filled] ** 2)) / actual < 1.5
     assert 0.6 < result.expected_error.mean() / actual < 1.5
     assert not result.std[~result.filled].any()
+
+
+@pytest.mark.parametrize("time_factor", [1, 2])
+def test_quiet_snapshots_do_not_inherit_the_errors_of_loud_ones(time_factor):
+    truth = eddies((33, 25), 40, drift=0.7, size=3) * np.exp(-np.arange(40) / 5)
+    auto, cubic = (
+        pyrecon.upscale(every(truth, 2), 2, method, time_factor=time_factor).data[..., ::time_factor]
+        for method in ("auto", "cubic")
+    )
+    assert miss(auto[..., -5:], truth[..., -5:]) < miss(cubic[..., -5:], truth[..., -5:])
