@@ -1,8 +1,10 @@
-"""Milliseconds per gappy iteration at rank 10 with 40% gaps, beside TensorLy and a copy of the array."""
+"""Milliseconds of the quickest gappy iteration at rank 10 with 40% gaps, beside TensorLy and a copy of the array."""
 
 import argparse
 import time
 import warnings
+from contextlib import redirect_stdout
+from types import SimpleNamespace
 
 import numpy as np
 from tensorly.decomposition import tucker
@@ -11,6 +13,8 @@ import pyrecon
 from benchmarks import common
 from benchmarks.peers import RANK, tucker_ranks
 
+_PEER_VALUES = 200_000_000  # that TensorLy is timed on
+
 
 def our_iteration(gappy: np.ndarray, method: str) -> float:
     stamps: list[float] = []
@@ -18,21 +22,18 @@ def our_iteration(gappy: np.ndarray, method: str) -> float:
         pyrecon.repair(
             gappy, method, rank=RANK, tol=0, max_iter=16, callback=lambda _: stamps.append(time.perf_counter())
         )
-    return float(np.median(np.diff(stamps)))
+    return float(np.diff(stamps).min())
 
 
 def tensorly_iteration(gappy: np.ndarray) -> float:
-    """The difference between runs of three iterations and of one leaves out the set-up."""
+    """It has no callback, but prints a line after each iteration from the third on."""
+    stamps: list[float] = []
+    lines = SimpleNamespace(write=lambda text: text == "\n" and stamps.append(time.perf_counter()))
     mask = np.isfinite(gappy).astype(gappy.dtype)
-    zeros = np.nan_to_num(gappy)
-    ranks = tucker_ranks(gappy)
-
-    def run(iterations: int) -> float:
-        options = {"n_iter_max": iterations, "init": "random", "tol": 0, "random_state": 0}
-        return common.best_time(lambda: tucker(zeros, ranks, mask=mask, **options), repeats=1)
-
-    run(1)
-    return (run(3) - run(1)) / 2
+    options = {"n_iter_max": 3 + max(2, _PEER_VALUES // gappy.size), "init": "random", "tol": 0, "random_state": 0}
+    with redirect_stdout(lines):
+        tucker(np.nan_to_num(gappy), tucker_ranks(gappy), mask=mask, verbose=True, **options)
+    return float(np.diff(stamps).min())
 
 
 def measure(shape: tuple[int, ...]) -> None:

@@ -64,7 +64,8 @@ def compress(
     tensor: jax.Array, mixing: jax.Array, modes: Mapping[int, Modes], ranks: jax.Array
 ) -> tuple[jax.Array, dict[int, Modes]]:
     """The core of tensor·mixing on refined `modes` of some leading axes. `mixing` waits until the tensor is small."""
-    mixing, refined = mixing.astype(tensor.dtype), {}
+    mixing = mixing.astype(tensor.dtype)
+    refined: dict[int, Modes] = {}
     for axis, old in modes.items():
         sketch = partner = _multiply(old.probe.T, tensor, axis)
         if not refined:
