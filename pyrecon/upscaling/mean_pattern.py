@@ -17,12 +17,13 @@ def lacking_share(pattern: np.ndarray, departures: np.ndarray) -> np.ndarray:
     """
     space, rng = pattern.shape[1:-1], np.random.default_rng(0)
     pairs = min(_MOST_PAIRS, pattern[0].size)
+    rows = [part.reshape(len(part), -1, part.shape[-1]) for part in (pattern, departures)]
     of_pattern, of_snapshots = np.zeros((len(pattern), 1)), np.zeros((len(pattern), departures.shape[-1]))
     for axis in (axis for axis, length in enumerate(space) if length > 1):
         here = [rng.integers(length - (other == axis), size=pairs) for other, length in enumerate(space)]
         there = [at + (other == axis) for other, at in enumerate(here)]
-        ahead, behind = ((slice(None), *at) for at in (there, here))
-        steady, unsteady = (part[ahead] - part[behind] for part in (pattern, departures))
+        ahead, behind = (np.ravel_multi_index(at, space) for at in (there, here))
+        steady, unsteady = (part[:, ahead] - part[:, behind] for part in rows)
         of_pattern += np.square(steady).sum(axis=1)
         of_snapshots += np.square(unsteady + steady.astype(unsteady.dtype)).sum(axis=1)
     return (1 - _STRONGEST * np.sqrt((of_snapshots + 1e-20) / (of_pattern + 1e-20))).clip(0).astype(departures.dtype)
