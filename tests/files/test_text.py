@@ -178,6 +178,11 @@ def test_vendors_exports(text_file, text):
     assert (field.x.values.tolist(), field.x.units) == ([0, 1, 2], "mm")
 
 
+def test_wide_brackets_in_a_header(text_file):
+    text = "x （mm）［mm］,y （mm）［mm］,U［m/s］,V［m/s］,Status\n" + table("{x},{y},{u},{v},{s}", s=STATUS)
+    assert_array_equal(read(text_file(text)).u, [U[0], [np.nan] * 2, U[2]])
+
+
 def test_a_status_of_unknown_meaning_rejects_nothing(text_file):
     assert gaps(read(text_file("x,y,u,v,status\n" + rows(",", [1] * 6)))) == []
 

@@ -13,6 +13,7 @@ from pyrecon.errors import InputError
 SPREADSHEET_ENDINGS = (".csv", ".tsv")
 # The time or frame number in a Tecplot zone or a PIVlab header.
 TIME_IN_HEADER = re.compile(r"(?:SOLUTIONTIME\s*=|FRAME:)\s*([-+]?\d*\.?\d+(?:E[-+]?\d+)?)", re.IGNORECASE)
+_WIDE_BRACKETS = str.maketrans("（）［］", "()[]")  # as East Asian keyboards type them
 _WITH_UNIT = (r"([XYZ]) \(\w+\)\[(.*)\]", r"(.+?) ?\[(.*)\]", r"(.+?) ?\((.*)\)", r"([XYZUVW]) (\S+)")
 
 
@@ -45,6 +46,7 @@ def split_heading(heading: str) -> tuple[str, str]:
 
 
 def named_table(headings: list[str], columns: list[np.ndarray], **details: Any) -> Table:
+    headings = [heading.translate(_WIDE_BRACKETS) for heading in headings]
     pairs = [split_heading(heading) for heading in headings]
     names = [name or f"column{number}" for number, (name, _) in enumerate(pairs, 1)]
     # Dantec repeats columns, and gives positions as indices, in pixels and last in millimetres.
