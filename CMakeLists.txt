@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.18)
-project(pyrecon VERSION 0.1.0 LANGUAGES CXX)
+project(pyrecon VERSION 0.1.1 LANGUAGES CXX)
 
 include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
