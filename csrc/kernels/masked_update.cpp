@@ -22,13 +22,14 @@ UpdateSums masked_update(const MaskedUpdate<Real>& job, double* products, int th
     const auto kernel = rows_kernel<Real>(std::min(vector_bytes, widest_vectors()));
     const std::ptrdiff_t columns = job.pitch + job.width, size = job.width * columns;
     // Chunks depend on the shape alone, so sums are added in the same order on any number of threads.
-    const std::ptrdiff_t chunks = 2 * std::clamp<std::ptrdiff_t>(job.rows / (64 * job.width), 1, 32);
-    AlignedZeros<Real> partial_products(chunks * size);
+    const std::ptrdiff_t chunks = 2 * std::clamp<std::ptrdiff_t>(job.rows / (128 * job.width), 1, 32);
+    std::vector<AlignedZeros<Real>> partial_products(chunks, AlignedZeros<Real>(0));
     std::vector<UpdateSums> partial_sums(chunks);
     parallel_for(chunks, job.rows * job.times < (1 << 18) ? 1 : threads, [&] {
         return [&, scratch = AlignedZeros<Real>(kBlockRows * columns)](std::ptrdiff_t chunk) mutable {
+            partial_products[chunk] = AlignedZeros<Real>(size);
             partial_sums[chunk] = kernel(job, job.rows * chunk / chunks, job.rows * (chunk + 1) / chunks,
-                                         scratch.data(), partial_products.data() + chunk * size);
+                                         scratch.data(), partial_products[chunk].data());
         };
     });
     UpdateSums sums{0, 0};
@@ -36,7 +37,7 @@ UpdateSums masked_update(const MaskedUpdate<Real>& job, double* products, int th
     for (std::ptrdiff_t chunk = 0; chunk < chunks; ++chunk) {
         sums.change += partial_sums[chunk].change;
         sums.misfit += partial_sums[chunk].misfit;
-        const Real* partial = partial_products.data() + chunk * size;
+        const Real* partial = partial_products[chunk].data();
         for (std::ptrdiff_t i = 0; i < size; ++i) products[i] += partial[i];
     }
     return sums;
