@@ -79,7 +79,7 @@ def _upscalings() -> Iterator[Contender]:
     def zoom(inputs: Inputs, order: int) -> np.ndarray:
         return peers.per_snapshot(partial(peers.zoom_snapshot, factor=inputs.factor, order=order))(inputs.given)
 
-    for name, options, flags in _methods("auto", "kriging", "cubic", "linear", "svd", "hosvd"):
+    for name, options, flags in _methods("auto", "cubic", "linear", "svd", "hosvd"):
         command, plan = Command(f"{_UPSCALE} --factor {{factor}} {flags}"), "cubic" if name == "cubic" else None
         yield from _feature("upscale", name, Call(partial(upscale, **options)), command, plan)
     for order in 3, 1:
