@@ -16,7 +16,7 @@ if __name__ == "__main__":
     arguments = parser.parse_args()
     cases, _ = common.load_cases(arguments.folder)
     warnings.simplefilter("ignore", pyrecon.ConvergenceWarning)
-    common.print_header("series", "method", "iterations", "unaccelerated", "paper's loop", "error %", "paper's loop %")
+    common.print_header("series", "method", "iterations", "paper's loop", "error, %", "paper's loop, %")
     for name in cases.SERIES:
         truth = cases.load(name)
         lost = cases.gaps(truth, "random")
@@ -25,7 +25,6 @@ if __name__ == "__main__":
         start = pyrecon.repair(gappy, "linear", solid=options["solid"]).data
         for method in ("svd", "hosvd"):
             ours = pyrecon.repair(gappy, method, **options)
-            plain = pyrecon.repair(gappy, method, accelerate=False, **options)
             paper, iterations = paper_loop(gappy, start, arguments.rank, method, max_iter=500)
             errors = (cases.error(truth, filled, lost) for filled in (ours.data, paper))
-            common.print_row(name, method, ours.iterations, plain.iterations, iterations, *errors)
+            common.print_row(name, method, ours.iterations, iterations, *errors)

@@ -21,7 +21,7 @@ class Case:
     def truth(self) -> np.ndarray:
         """As (component, *space, time)."""
         if isinstance(self.source, tuple):
-            return common.waves(self.source, self.dtype)
+            return common.waves(self.source).astype(self.dtype, copy=False)
         from pyrecon.api.series import open_series
 
         field = pyrecon.read(self.source, variables=self.variables, axes=self.axes)
