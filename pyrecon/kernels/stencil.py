@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import _pyrecon
 import numpy as np
 
-from pyrecon.kernels.masked_update import LANES, aligned_empty, padded
+from pyrecon.kernels.lanes import LANES, aligned_empty, padded
 from pyrecon.kernels.runtime import thread_count
 
 MAX_COMPONENTS = 3

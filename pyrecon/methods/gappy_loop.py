@@ -14,7 +14,8 @@ import scipy.linalg  # noqa: F401  JAX calls its BLAS, whose threads can be limi
 from pyrecon.decompositions.precision import full_precision
 from pyrecon.decompositions.subspace import SPARE_MODES, Modes, compress, expand, first_modes, refine
 from pyrecon.kernels.device_update import DeviceUpdate, on_accelerator
-from pyrecon.kernels.masked_update import MaskedUpdate, padded
+from pyrecon.kernels.lanes import padded
+from pyrecon.kernels.masked_update import MaskedUpdate
 from pyrecon.methods import anderson
 from pyrecon.methods.problem import Problem
 

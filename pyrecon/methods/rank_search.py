@@ -148,6 +148,7 @@ class _Judge:
         trial, ranks = self._trial, self._ranks_at(level)
         undetermined = Undetermined(trial.problem, ranks)
         if not (self._loop and self._loop.allows(ranks)):
+            self._loop = None  # frees its memory first
             undetermined.silence()
             self._loop = GappyLoop(trial.problem, ranks, self._capacity(ranks), undetermined.counted_points())
         kept = undetermined.covers(trial.index)

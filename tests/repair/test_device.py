@@ -8,7 +8,8 @@ from flows import damaged, low_rank, turbulence
 import pyrecon
 from pyrecon.decompositions.precision import full_precision
 from pyrecon.kernels.device_update import DeviceUpdate
-from pyrecon.kernels.masked_update import MaskedUpdate, padded
+from pyrecon.kernels.lanes import padded
+from pyrecon.kernels.masked_update import MaskedUpdate
 from pyrecon.kernels.masks import survey
 from pyrecon.methods import gappy_loop
 

@@ -3,7 +3,8 @@ import pytest
 from scipy import ndimage
 
 from pyrecon.kernels.blurring import blur_axes
-from pyrecon.kernels.masked_update import MaskedUpdate, padded
+from pyrecon.kernels.lanes import padded
+from pyrecon.kernels.masked_update import MaskedUpdate
 from pyrecon.kernels.masks import survey
 from pyrecon.kernels.median_test import departures, likely_failures, neighbour_rows
 from pyrecon.kernels.stencil import Filters, Groups, Stencil, zero_field
