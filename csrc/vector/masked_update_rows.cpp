@@ -134,6 +134,7 @@ UpdateSums masked_update_rows(const MaskedUpdate<Real> job, Index first, Index l
 }
 
 template UpdateSums masked_update_rows<PYRECON_VECTOR_BYTES>(const MaskedUpdate<float>, Index, Index, float*, float*);
-template UpdateSums masked_update_rows<PYRECON_VECTOR_BYTES>(const MaskedUpdate<double>, Index, Index, double*, double*);
+template UpdateSums masked_update_rows<PYRECON_VECTOR_BYTES>(const MaskedUpdate<double>, Index, Index, double*,
+                                                             double*);
 
 }  // namespace pyrecon

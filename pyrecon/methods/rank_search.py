@@ -26,6 +26,7 @@ _STEPS = 25
 _LEAST_GAIN = 0.01
 _FINAL_CHANGE = 0.01  # of the validated error
 _HARMLESS = 0.3  # of the start's error
+_ROUNDING = 1e-13  # of a sampled spectrum
 _PATIENCE = 2
 _MOST_STEPS_DOWN, _CLEARLY_WORSE = 4, 1.2
 _MOST_TRIED = 24  # about, for the progress bar
@@ -90,7 +91,7 @@ def _lowest_harmless_rank(trial: Trial) -> int:
     problem = trial.problem
     square = trial.weights @ ((problem.values[trial.index] - trial.truth) / (problem.survey.magnitude() or 1)) ** 2
     unexplained = np.cumsum(sampled_spectrum(problem.values, -1)[::-1])
-    return max(int(np.count_nonzero(unexplained > _HARMLESS**2 * square)), 1)
+    return max(int(np.count_nonzero(unexplained > _HARMLESS**2 * square + _ROUNDING)), 1)
 
 
 def _balanced_ranks(values: np.ndarray, level: int) -> Ranks:
