@@ -11,13 +11,12 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
+from pyrecon.api.chunked.pieces import Region
 from pyrecon.files.netcdf import with_storable_attributes, writing_zarr
 from pyrecon.files.numpy_files import as_one_array
 from pyrecon.files.unread import slabs
 
 _CHUNK_SNAPSHOTS, _CHUNK_VALUES = 64, 1 << 20
-
-Region = Mapping[str, slice]
 
 
 class RegionWriter(ABC):

@@ -35,9 +35,7 @@ class Reader:
         for name, variable in first.variables.items():
             for dim in set(self.dims[axis]) & set(variable.dims):
                 variables[name] = xr.Variable.concat([variable, *(other.variables[name] for other in others)], dim)
-        return xr.Dataset(
-            {name: variables[name] for name in first}, {c: variables[c] for c in first.coords}, first.attrs
-        )
+        return xr.Dataset(variables, attrs=first.attrs).set_coords(list(first.coords))
 
 
 class Chunk:

@@ -21,10 +21,8 @@ def joined(
         for axis, (division, part) in enumerate(zip(tiling.divisions, place, strict=True)):
             dims = outline.dims_of(axis)
             if division.fade and part + 1 < division.count:
-                length, following = (
-                    len(outline.refined(axis, division.own(part))),
-                    (*place[:axis], part + 1, *place[axis + 1 :]),
-                )
+                length = len(outline.refined(axis, division.own(part)))
+                following = (*place[:axis], part + 1, *place[axis + 1 :])
                 tails[axis, following] = deferred(_tail)(piece, dims, length)
                 piece = deferred(Piece.within)(piece, dict.fromkeys(dims, slice(length)))
             if (axis, place) in tails:
@@ -37,10 +35,8 @@ def joined(
 
 def _tail(piece: Piece, dims: Sequence[str], start: int) -> Piece:
     # A view would keep the whole chunk in memory.
-    members = piece.within(dict.fromkeys(dims, slice(start, None))).members
-    return replace(
-        piece, members={name: fields[list(piece.filled)].copy(deep=True) for name, fields in members.items()}
-    )
+    members, names = piece.within(dict.fromkeys(dims, slice(start, None))).members, list(piece.filled)
+    return replace(piece, members={member: fields[names].copy(deep=True) for member, fields in members.items()})
 
 
 def fade_in(piece: Piece, tail: Piece, dims: Sequence[str], cell: int) -> Piece:

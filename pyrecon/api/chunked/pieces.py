@@ -35,9 +35,8 @@ class Piece:
         return self.members["filled"]
 
     def within(self, region: Region) -> "Piece":
-        return replace(
-            self, members={n: fields.isel(region, missing_dims="ignore") for n, fields in self.members.items()}
-        )
+        members = {name: fields.isel(region, missing_dims="ignore") for name, fields in self.members.items()}
+        return replace(self, members=members)
 
 
 @dataclass(frozen=True)
@@ -85,13 +84,13 @@ class Solver:
         values = np.full(result.shape, np.nan, result.dtype)
         values[in_fine] = outline.opened(chunk).working_copy()[in_coarse]
         constants = {"filled": False, "solid": True, "outliers": False, "std": result.dtype.type(np.nan)}
-        members = {
-            name: result.wrap_extra(np.full(result.shape, constants[name]))
-            if name in constants
-            else result.wrap(values.copy())
-            for name in ("data", "filled", "solid", *self.members)
-        }
-        return Piece(members)
+
+        def member(name: str) -> xr.Dataset:
+            if name in constants:
+                return result.wrap_extra(np.full(result.shape, constants[name]))
+            return result.wrap(values.copy())
+
+        return Piece({name: member(name) for name in ("data", "filled", "solid", *self.members)})
 
 
 def known_error(result: Any) -> list[float] | None:

@@ -77,10 +77,8 @@ class ChunkedRun:
             chunk = Chunk(outline, tiling, place, survey.measured[place[:-1]] if survey else None)
             own, kept = {}, {}
             for dim, axis in outline.axis_of.items():
-                division, part = tiling.divisions[axis], place[axis]
-                start = (
-                    int(np.searchsorted(chunk.positions[axis], part * division.step)) * outline.lattice.factors[axis]
-                )
+                division, part, factor = tiling.divisions[axis], place[axis], outline.lattice.factors[axis]
+                start = factor * int(np.searchsorted(chunk.positions[axis], division.own(part).start))
                 own[dim] = slice(start, start + len(outline.refined(axis, division.own(part))))
                 kept[dim] = slice(start, start + len(outline.refined(axis, division.kept(part))))
             is_buried = bool(survey and place[:-1] in survey.buried)

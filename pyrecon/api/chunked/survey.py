@@ -52,10 +52,8 @@ class Survey:
 
 def _call(outline: Outline, chunk: Chunk, reader: Reader) -> Call:
     options = chunk.options({**outline.options, "variables": outline.names, "holdout": None})
-    needed = [*outline.names, *["solid"] * ("solid" in outline.data)]
-    return partial(_look, reader=reader, operation=outline.operation, options=options), chunk.boxes(
-        outline.data[needed]
-    )
+    needed = outline.data[[*outline.names, *["solid"] * ("solid" in outline.data)]]
+    return partial(_look, reader=reader, operation=outline.operation, options=options), chunk.boxes(needed)
 
 
 def _look(
