@@ -1,6 +1,6 @@
 """The error of a repair in chunks over that in memory, on real series. FOLDER is that of `repair_accuracy`.
 
-python -m benchmarks.chunk_accuracy FOLDER [--method auto] [--share 0.4]
+python -m benchmarks.chunk_accuracy FOLDER [--gaps random blobs] [--method auto] [--share 0.4]
 """
 
 import argparse
@@ -19,16 +19,17 @@ from pyrecon.api.chunked.planning import Planner
 def main() -> None:
     parser = argparse.ArgumentParser()
     parser.add_argument("folder", metavar="FOLDER")
+    parser.add_argument("--gaps", nargs="+", default=["random", "blobs"])
     parser.add_argument("--method", default="auto")
     parser.add_argument("--share", type=float, default=0.4, help="of the series, the most that a chunk holds")
     options = parser.parse_args()
     cases, _ = load_cases(options.folder)
     warnings.filterwarnings("ignore", "chunks of only")
-    print_header("series", "chunk", *cases.GAPS)
+    print_header("series", "chunk", *options.gaps)
     for name in cases.SERIES:
         truth, ratios = cases.load(name), []
         dims = [*"xyz"[: truth.ndim - 2], "time"]
-        for kind in cases.GAPS:
+        for kind in options.gaps:
             lost = cases.gaps(truth, kind)
             gappy = xr.DataArray(np.where(lost, np.nan, truth), dims=["component", *dims]).to_dataset(name="field")
             settings = {"method": options.method, "solid": cases.solid(truth)}

@@ -14,6 +14,8 @@ from pyrecon.methods.problem import Grid, Problem
 BLOCK_VALUES = (3 << 20, 7 << 18, 16 << 20)  # a series that stays whole; the least and the most of one that is cut
 _SHARE = 20  # the methods hold up to 30 arrays of a block's size
 _SPACE_OVERLAP, _TIME_OVERLAP = 8, 12
+# Filters and temporal modes learn from a block's length, so that must depend little on its size.
+BLOCK_SNAPSHOTS = 512  # time is cut down to this before space is
 _LONGEST_SKIP = 8  # snapshots further apart say little about each other
 
 
@@ -89,6 +91,11 @@ def block_values(series_values: int, dims: int) -> int:
     return int(whole if series_values <= whole else np.clip(series_values // _SHARE, least, most))
 
 
+def block_aspect(dims: int) -> int:
+    """Snapshots for each point along a block's side. Narrow blocks in 3-D would be mostly overlap."""
+    return 3 if dims > 2 else 12
+
+
 def plan_blocks(problem: Problem) -> list[Block]:
     grid, count = problem.grid, len(problem.values)
     groups = np.array_split(np.arange(count), -(-count // MAX_COMPONENTS))
@@ -98,8 +105,8 @@ def plan_blocks(problem: Problem) -> list[Block]:
     pieces = np.ones(len(lines), int)
     full = np.array([len(line.index) for line in lines])
     while (lengths := -(-(full + (pieces - 1) * overlaps) // pieces)).prod() > limit:
-        # Time is cut last of equals: each point's filter and the temporal modes learn from its length.
-        pieces[np.argmax(lengths / overlaps / ([1] * len(grid.space) + [2]))] += 1
+        sides = [*lengths[:-1], lengths[-1] / block_aspect(len(grid.space))]
+        pieces[-1 if lengths[-1] > BLOCK_SNAPSHOTS else np.argmax(sides)] += 1
     spans = [_split(*cut) for cut in zip(lines, pieces, lengths, strict=True)]
     return [Block(group, box) for group in groups for box in product(*spans)]
 

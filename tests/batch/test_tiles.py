@@ -1,6 +1,7 @@
 """Series whose grid is cut as well as their time."""
 
 import json
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -11,6 +12,8 @@ import pyrecon
 from pyrecon.api.chunked.outline import Outline
 from pyrecon.api.chunked.planning import Planner
 from pyrecon.api.chunked.tiling import Division
+from pyrecon.methods.blocks import plan_blocks
+from pyrecon.methods.problem import Grid
 
 pytestmark = pytest.mark.filterwarnings("ignore:chunks of only", "ignore:The data type")
 
@@ -63,7 +66,7 @@ def test_a_large_grid_keeps_long_chunks_in_2_gb_however_long_the_series():
         blank = xr.Dataset({"u": (("time", "y", "x"), np.broadcast_to(np.float32(0), (snapshots, 2000, 3000)))})
         planner = Planner(Outline(pyrecon.repair, blank, {}))
         tiling = next(tiling for tiling in planner.tilings() if planner.memory_needed(tiling) < 2e9)
-        assert tiling.widths[-1] >= 250 and planner.is_accurate(tiling)
+        assert tiling.widths[-1] > 300 and planner.is_accurate(tiling)
         assert tiling.waiting_points() < 9 * 2000 * 3000
 
 
@@ -159,3 +162,15 @@ def test_the_default_loses_little_in_tiles_and_shows_no_seams(run, memory_for):
     for others in ((0, 2, 3), (0, 1, 3)):
         assert np.sqrt(tiles.sum(others) / whole.sum(others)).max() < 1.15
     np.testing.assert_allclose(summary["expected_error"], np.sqrt(tiles.mean((1, 2, 3)) / 0.3), rtol=0.2)
+
+
+@pytest.mark.parametrize("shape", [(2, 1024, 1024, 480), (2, 256, 256, 7700), (3, 100, 40, 64, 299)])
+def test_the_blocks_of_a_chunk_are_about_as_long_as_those_in_memory(shape):
+    def block_length(shape):
+        grid = Grid(tuple(np.arange(float(length)) for length in shape[1:]), (False,) * (len(shape) - 1))
+        return plan_blocks(SimpleNamespace(values=np.broadcast_to(0, shape), grid=grid))[0].shape[-1]
+
+    dims = ["component", *"xyz"[: len(shape) - 2], "time"]
+    planner = Planner(Outline(pyrecon.repair, xr.Dataset({"a": (dims, np.broadcast_to(np.float32(0), shape))}), {}))
+    tiling = next(tiling for tiling in planner.tilings() if planner.memory_needed(tiling) < 2e9)
+    assert tiling.count > 4 and block_length((shape[0], *tiling.widths)) > 0.8 * block_length(shape)

@@ -129,7 +129,8 @@ def test_the_callback_sees_every_iteration_and_can_stop_the_run():
 
 def test_ctrl_c_ends_a_run_that_would_never_stop():
     script = """
-import numpy as np, pyrecon
+import signal, numpy as np, pyrecon
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background jobs ignore it
 data = np.random.default_rng(0).random((200, 50)); data[data < 0.3] = np.nan
 pyrecon.repair(data, "svd", rank=2, tol=0, max_iter=10**9, callback=lambda s: s.iteration == 3 and print(flush=True))
 """

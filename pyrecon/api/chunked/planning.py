@@ -8,7 +8,7 @@ from pyrecon.api.chunked.outline import Outline
 from pyrecon.api.chunked.tiling import Division, Tiling
 from pyrecon.api.solids import MIN_SNAPSHOTS
 from pyrecon.kernels.runtime import thread_count
-from pyrecon.methods.blocks import block_values
+from pyrecon.methods.blocks import BLOCK_SNAPSHOTS, block_aspect, block_values
 
 
 class _Cost(NamedTuple):
@@ -24,7 +24,7 @@ class _Appetite(NamedTuple):
     """What a method needs of time."""
 
     margin: int  # snapshots
-    snapshots: int  # space is cut only to keep this many in a chunk
+    snapshots: int  # time is cut down to this before space is
     aspect: float  # snapshots for each point along a chunk's side, once all axes are cut
 
 
@@ -35,9 +35,8 @@ _COSTS = {"linear": _INTERPOLATION, "cubic": _INTERPOLATION, "svd": _LOW_RANK, "
 _COPIES_PER_MEMBER = 3
 _LABELLING_BYTES = 20  # for each point of the grid, to find its solids
 
-_EACH_SNAPSHOT, _NEIGHBOURS = _Appetite(0, 8, 0.125), _Appetite(4, 48, 1)
-# A point's filter, and even more so a temporal mode, gains little from a wide chunk and much from a long one.
-_FILTERS, _MODES = _Appetite(4, 250, 6), _Appetite(4, 1000, 16)
+_EACH_SNAPSHOT, _NEIGHBOURS = _Appetite(0, 16, 0.125), _Appetite(4, 96, 1)
+_MODES = _Appetite(4, 2000, 16)  # a temporal mode gains little from a wide chunk, and much from a long one
 _SPREAD_SNAPSHOTS = 500  # a series is not cut finer than this just to employ more workers
 _SPACE_MARGIN = 2
 # Longer chunks gain nothing, and up to here the result does not depend on the machine's memory.
@@ -56,8 +55,10 @@ class Planner:
             self._appetite = _EACH_SNAPSHOT
         elif outline.upscales or outline.model:
             self._appetite = _NEIGHBOURS
+        elif self._cost is _LOW_RANK:
+            self._appetite = _MODES
         else:
-            self._appetite = _MODES if self._cost is _LOW_RANK else _FILTERS
+            self._appetite = _Appetite(4, BLOCK_SNAPSHOTS, block_aspect(outline.lattice.dims))
         margins = [*[_SPACE_MARGIN] * outline.lattice.dims, self._appetite.margin]
         axes = zip(outline.lattice.coarse, margins, outline.grid.periodic, strict=True)
         self.whole = Tiling(tuple(Division(length, length, margin, wraps) for length, margin, wraps in axes))
@@ -94,7 +95,6 @@ class Planner:
         longest: float = max(_AMPLE_SNAPSHOTS, _AMPLE_VALUES // math.prod(outline.result.shape[:-1]))
         if workers:
             longest = min(longest, max(_SPREAD_SNAPSHOTS, self._in_a_block(), outline.snapshots // workers))
-        longest = max(longest, 2 * appetite.snapshots + 4 * appetite.margin)  # which cutting time alone can reach
         # A model belongs to its whole grid, and a chunk must start on a point that both grids have.
         in_space = [] if whole_grid or outline.model else range(time)
         axes = [time, *(axis for axis in in_space if outline.lattice.is_whole_along(axis))]
@@ -102,11 +102,11 @@ class Planner:
         while True:
             finer = {axis: division for axis in axes if (division := tiling.divisions[axis].finer())}
             widths = tiling.widths
-            if widths[time] <= longest:
+            if widths[time] <= max(longest, appetite.snapshots):
                 yield tiling
             if not finer:
                 return
-            if time in finer and finer[time].width >= appetite.snapshots:
+            if time in finer and widths[time] > appetite.snapshots:
                 axis = time
             else:
                 axis = max(finer, key=lambda axis: widths[axis] / (appetite.aspect if axis == time else 1))
@@ -114,10 +114,12 @@ class Planner:
 
     def is_accurate(self, tiling: Tiling) -> bool:
         """Whether a chunk holds about as much to learn from as a block of a series in memory does."""
-        if self._appetite not in (_FILTERS, _MODES) or tiling.count == 1:
+        if self._appetite in (_EACH_SNAPSHOT, _NEIGHBOURS) or tiling.count == 1:
             return True
         *sides, snapshots = tiling.widths
-        is_long = tiling.cuts_space or snapshots >= min(self._appetite.snapshots, self._outline.snapshots)
+        is_long = tiling.cuts_space or 2 * snapshots >= min(
+            self._appetite.snapshots, self._appetite.aspect * max(sides)
+        )
         return is_long and 2 * snapshots * math.prod(sides) >= self._in_a_block() * math.prod(self.whole.widths[:-1])
 
     def _in_a_block(self) -> float:
