@@ -26,8 +26,8 @@ def expected(save_gappy):
 @pytest.fixture
 def caught_writing(start, wait_for, expected):
     """The batch, and a worker that is frozen with an unfinished output open, after another file has been finished."""
-    # Tests that a shell runs in the background inherit an ignored Ctrl-C.
-    batch = start(f"pyrecon {BATCH}", preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background jobs ignore it, as would the batch
+    batch = start(f"pyrecon {BATCH}")
 
     def frozen_writer():
         assert batch.poll() is None, "no worker was caught writing"
